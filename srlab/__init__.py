@@ -1,0 +1,6 @@
+"""A workbench for image super-resolution: `reconstruct` joins many frames, `upscale` enlarges one."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,13 @@
+"""Errors whose message is one sentence meant for the user."""
+
+
+class SrlabError(Exception):
+    """The command line and the dashboards show these without a traceback."""
+
+
+class InputError(SrlabError, ValueError):
+    """An argument or a file cannot be used. The message names it and its value."""
+
+
+class BackendError(SrlabError, RuntimeError):
+    """OpenCL was asked for, and no device works."""

@@ -1,0 +1,1 @@
+"""Arrays as images: input checks, colour, resampling, metrics and results."""
