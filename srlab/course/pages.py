@@ -1,0 +1,120 @@
+"""Runs the lessons and saves them as web pages that need no server and no network."""
+
+import os
+import re
+from pathlib import Path
+
+import nbformat
+from latex2mathml.converter import convert
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbconvert import HTMLExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat import NotebookNode
+
+from ..errors import InputError
+from ..progress import Progress, reporting
+from .copies import Copy, create, holds_solutions, lessons
+
+_SECONDS_PER_CELL = 600
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+_WIDGET_NOTE = "*In Jupyter, this cell shows an interactive version of the figure beside it.*"
+_LESSON_LINK = re.compile(r"(?<=\]\()(\d\d-[\w-]+)\.ipynb")
+
+# JupyterLab's look, less the scripts that it would fetch.
+_TEMPLATE = """{% extends "lab/index.html.j2" %}
+{% block html_head_js %}{% endblock %}
+{% block html_head_js_mathjax %}{% endblock %}
+{% block html_head_js_mermaidjs %}{% endblock %}
+{% block html_head_css %}<style>
+main { max-width: 62rem; margin: auto }
+math[display="block"] { margin: 1em 0 }
+summary { cursor: pointer }
+</style>{% endblock %}"""
+
+
+class _MathMLRenderer(IPythonRenderer):
+    def inline_math(self, body: str) -> str:
+        return convert(body)
+
+    def block_math(self, body: str) -> str:
+        return convert(body, display="block")
+
+
+def write_pages(directory: str | os.PathLike[str], *, progress: Progress = None) -> Copy:
+    """Run the lessons in `directory` and write them, with an index, into its folder ``html``.
+
+    A page shows what its notebook holds: blanks in the students' copy, and solutions in the lecturer's.
+    A page that is already there is never touched. A lesson that fails is named once the rest are done.
+
+    Examples
+    --------
+    >>> write_pages("my-course")  # doctest: +SKIP
+    """
+    notebooks, folder = lessons(directory), Path(directory, "html")
+    if not notebooks:
+        raise InputError(f"'{directory}' holds no lessons; `write_course` puts them there.")
+    copy, failures, titles = Copy([], []), [], {}
+    try:
+        folder.mkdir(exist_ok=True)
+        with reporting(progress) as report:
+            for index, path in enumerate(notebooks):
+                report(index / len(notebooks), path.stem)
+                page = folder / f"{path.stem}.html"
+                try:
+                    notebook = nbformat.read(path, as_version=4)
+                    titles[path.name] = _title(notebook) or path.stem
+                    is_new = not page.exists() and create(
+                        page, _html(_run(notebook, path), titles[path.name])
+                    )
+                    (copy.written if is_new else copy.kept).append(page)
+                except CellExecutionError as error:
+                    failures.append(f"{path.name} ({error.ename}: {error.evalue})")
+                except (CellTimeoutError, DeadKernelError, ValueError) as error:
+                    failures.append(f"{path.name} ({str(error).splitlines()[0]})")
+        index_page = folder / "index.html"
+        (copy.written if create(index_page, _index(titles)) else copy.kept).append(index_page)
+    except OSError as error:
+        raise InputError(f"The pages cannot be written to '{folder}': {error.strerror}.") from None
+    if failures:
+        raise InputError(f"'{folder}' has every page but those of {'; '.join(failures)}.")
+    return copy
+
+
+def _run(notebook: NotebookNode, path: Path) -> NotebookNode:
+    solved = holds_solutions(path)
+    for cell in notebook.cells:
+        if cell.metadata.get("nbgrader", {}).get("grade") and not solved:
+            cell.metadata["tags"] = ["skip-execution"]
+    client = NotebookClient(notebook, timeout=_SECONDS_PER_CELL, store_widget_state=False)
+    client.execute(cwd=str(path.parent))
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if _WIDGET in output.get("data", {}):
+                output.data = {"text/markdown": _WIDGET_NOTE}
+    return notebook
+
+
+def _title(notebook: NotebookNode) -> str:
+    headings = (cell.source.partition("\n")[0] for cell in notebook.cells if cell.cell_type == "markdown")
+    return next(headings, "").lstrip("# ")
+
+
+def _index(titles: dict[str, str]) -> str:
+    title = "Image super-resolution"
+    links = "\n\n".join(f"[{text}]({name})" for name, text in titles.items())
+    cell = nbformat.v4.new_markdown_cell(f"# {title}\n\n{links}")
+    return _html(nbformat.v4.new_notebook(cells=[cell]), title)
+
+
+def _html(notebook: NotebookNode, title: str) -> str:
+    markdown = MarkdownWithMath(renderer=_MathMLRenderer(escape=False))
+    exporter = HTMLExporter(
+        raw_template=_TEMPLATE,
+        filters={"markdown2html": lambda source: markdown.render(_LESSON_LINK.sub(r"\1.html", source))},
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+    )
+    exporter.log.setLevel("ERROR")
+    notebook.metadata["title"] = title
+    return exporter.from_notebook_node(notebook)[0]
