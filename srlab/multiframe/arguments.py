@@ -1,0 +1,83 @@
+"""Checks of the arguments that the multi-frame functions share."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..imaging.arrays import Array, require_finite
+from ..imaging.parameters import number, whole_number
+from .blur import Psf
+
+
+@dataclass(frozen=True)
+class Request:
+    """The checked arguments of `reconstruct`. None means that a quantity is to be estimated."""
+
+    frames: Array
+    scale: int
+    shifts: Array | None
+    masks: Array | None
+    psf: Psf
+    phi: float
+    prior_precision: float | None
+    noise_variance: Array | None
+    reference: int
+
+    WAY_OUT: ClassVar = "use a region, fewer frames or a smaller scale"
+
+    @property
+    def psf_is_estimated(self) -> bool:
+        return isinstance(self.psf, str) and self.psf == "estimate"
+
+    @property
+    def job(self) -> str:
+        count, rows, cols = self.frames.shape[:3]
+        return f"Reconstructing {count} frames of {rows} x {cols} pixels at scale {self.scale}"
+
+    def grey_planes(self) -> Array:
+        return grey_planes(self.frames, self.masks)
+
+
+def grey_planes(frames: Array, masks: Array | None) -> Array:
+    planes = frames if frames.ndim == 3 else frames.mean(axis=3)
+    planes = np.where(np.isfinite(planes) & (True if masks is None else masks), planes, np.nan)
+    return ((planes - np.nanmean(planes)) / (np.nanstd(planes) or 1)).astype(np.float32)
+
+
+def checked_masks(masks: ArrayLike, shape: tuple[int, ...]) -> Array:
+    """Booleans of shape (count, rows, cols), from one mask for all frames or one for each."""
+    array = np.asarray(masks)
+    if array.dtype.kind not in "buif" or array.shape not in (shape, shape[:3], shape[1:3]):
+        raise InputError(
+            f"masks must be booleans of shape {shape[:3]} or {shape[1:3]}, not {array.dtype} of shape {array.shape}."
+        )
+    return np.broadcast_to(array.all(axis=3) if array.ndim == 4 else array.astype(bool), shape[:3])
+
+
+def checked_scale(scale: object) -> int:
+    return whole_number(scale, "scale", 2, 8)
+
+
+def checked_shifts(shifts: ArrayLike, count: int | None = None) -> Array:
+    """A new array of one (row, col) for each of `count` frames."""
+    try:
+        array = np.array(shifts, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"shifts must be (row, col) pairs of numbers, not {shifts!r}.") from None
+    if array.ndim != 2 or array.shape[1] != 2 or len(array) == 0 or count not in (None, len(array)):
+        raise InputError(
+            f"shifts must have shape ({count or 'count'}, 2), one (row, col) a frame, not {array.shape}."
+        )
+    require_finite(array, "shifts")
+    return array
+
+
+def per_frame(values: ArrayLike, name: str, count: int, low: float = -np.inf) -> Array:
+    """One number above `low` for each frame, from one for all or one for each."""
+    array = np.array(values, dtype=object)
+    if array.shape not in ((), (count,)):
+        raise InputError(f"{name} must be one number or {count}, one a frame, not shape {array.shape}.")
+    return np.array([number(value, name, low, above=True) for value in np.broadcast_to(array, count)])

@@ -1,0 +1,120 @@
+"""Finds the α and β that maximise the evidence, Eq. 9 of the multi-frame paper."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..imaging.arrays import Array
+from ..progress import Report, silent
+from .fourier import FourierProblem, Posterior
+
+QUIETEST = 1e-10  # the smallest noise variance, as a share of the frames' variance
+_SAMPLE_BLOCKS = 200
+_MOST_ITERATIONS = 100
+
+
+class Estimate(NamedTuple):
+    """One iterate. The robust method has no closed form for the evidence, and gives NaN."""
+
+    prior_precision: float
+    noise_variance: Array
+    log_evidence: float
+
+
+def em_step(
+    problem: FourierProblem, prior_precision: float, noise_variance: ArrayLike
+) -> tuple[float, Array]:
+    """The paper's EM step: the next α, and the next 1/β of each frame. It never lowers the evidence.
+
+    Each variance becomes the mean square that the posterior expects: that of the MAP image, plus what
+    its uncertainty adds.
+
+    Examples
+    --------
+    >>> from srlab import samples, simulate
+    >>> burst = simulate(samples.chart(64), 2, rng=0)
+    >>> problem = FourierProblem(burst.frames, 2, burst.shifts)
+    >>> better = em_step(problem, 10, 0.01)
+    >>> problem.posterior(*better).log_evidence > problem.posterior(10, 0.01).log_evidence
+    True
+    """
+    posterior = problem.posterior(prior_precision, noise_variance)
+    expected_roughness = posterior.roughness + posterior.roughness_uncertainty
+    expected_misfit = posterior.misfit + posterior.misfit_uncertainty
+    return problem.prior_rank / expected_roughness, expected_misfit / problem.frame_size
+
+
+def maximise_evidence(
+    problem: FourierProblem,
+    prior_precision: float | None = None,
+    noise_variance: Array | None = None,
+    report: Report = silent,
+) -> tuple[tuple[Estimate, ...], bool]:
+    """The iterates on the way to EM's fixed point, and whether they reached it. What is given stays fixed.
+
+    Takes Newton steps with the average information matrix (Gilmour, Thompson and Cullis 1995), from a
+    start that is found on a sample of the frequencies with one noise variance for all frames.
+    """
+    noise = np.full(problem.count, problem.variance / 300) if noise_variance is None else noise_variance
+    variances = np.r_[1 / prior_precision if prior_precision else problem.variance / 30, noise]
+    free = np.eye(1 + problem.count)[:, [prior_precision is None] + [noise_variance is None] * problem.count]
+    if free.size:
+        shared = (
+            free
+            if noise_variance is not None
+            else np.c_[free[:, : -problem.count], free[:, -problem.count :].sum(1)]
+        )
+        sample = problem.thinned(_SAMPLE_BLOCKS) if problem.block_count > 2 * _SAMPLE_BLOCKS else problem
+        start = _climb(sample, variances, shared, 1e-2, silent)[0][-1]
+        variances = np.r_[1 / start.prior_precision, start.noise_variance]
+    path, converged = _climb(problem, variances, free, 5e-4, report)
+    history = (Estimate(prior_precision or p.prior_precision, p.noise_variance, p.log_evidence) for p in path)
+    return tuple(history), converged
+
+
+def ascent_step(gradient: Array, information: Array) -> Array:
+    """A Newton step in the logarithms of variances, damped so that a far start moves by about e² at most."""
+    return np.linalg.solve(information + np.diag(abs(gradient) / 2 + 1e-9), gradient).clip(-3, 3)
+
+
+def _climb(
+    problem: FourierProblem, variances: Array, directions: Array, tolerance: float, report: Report
+) -> tuple[list[Posterior], bool]:
+    """Moves log(1/α, 1/β...) along the columns of `directions` until EM would move it less than `tolerance`."""
+    floor = np.where(directions.any(axis=1), QUIETEST * problem.variance, 0)
+    sizes = np.r_[problem.prior_rank, np.full(problem.count, problem.frame_size)] @ directions
+    path = [problem.posterior(1 / variances[0], variances[1:])]
+    for iteration in range(_MOST_ITERATIONS):
+        report(iteration / (iteration + 3), "Estimating α and β")
+        gradient, information = _derivatives(problem, path[-1])
+        movable = ((variances > floor) | (gradient > 0)) @ directions > 0
+        active = directions[:, movable]
+        gradient, information = gradient @ active, active.T @ information @ active
+        step = ascent_step(gradient, information)
+        # EM's own step is 2 gradient / size, and is small on a plateau too: also ask that little is left to gain.
+        if np.all(2 * abs(gradient) < tolerance * sizes[movable]) and gradient @ step < 200 * tolerance:
+            return path, True
+        for shortening in 0.5 ** np.arange(8):
+            trial = np.maximum(variances * np.exp(shortening * active @ step), floor)
+            posterior = problem.posterior(1 / trial[0], trial[1:])
+            if posterior.log_evidence > path[-1].log_evidence:
+                break
+        else:
+            break
+        variances = trial
+        path.append(posterior)
+    return path, False
+
+
+def _derivatives(problem: FourierProblem, posterior: Posterior) -> tuple[Array, Array]:
+    """The gradient of the log evidence in log(1/α, 1/β...), and the average information."""
+    fit = posterior.fit
+    penalty = fit.surprise - fit.misfit.sum()
+    determined = problem.count * problem.frame_size - fit.freedom.sum() - problem.flat_directions
+    gradient = np.r_[penalty - determined, fit.misfit - fit.freedom] / 2
+    with_prior = fit.misfit - fit.coupling.sum(axis=1)
+    information = (
+        np.block([[penalty - with_prior.sum(), with_prior], [with_prior[:, None], fit.coupling]]) / 2
+    )
+    return gradient, information

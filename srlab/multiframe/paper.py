@@ -1,0 +1,77 @@
+"""The multi-frame method as published: Eq. 9 for α and β, then Eq. 11 for the image."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..imaging.arrays import Array
+from ..imaging.limits import require_memory
+from ..progress import Report
+from .alignment import align
+from .arguments import Request
+from .blur import describe
+from .evidence import Estimate, maximise_evidence
+from .fourier import FourierProblem
+from .result import Reconstruction
+
+
+def reconstruct_as_published(request: Request, report: Report) -> Reconstruction:
+    frames, scale, count = request.frames, request.scale, len(request.frames)
+    if request.psf_is_estimated:
+        raise InputError("psf='estimate' needs method='robust'; the paper's method takes a known blur.")
+    if request.masks is not None and not request.masks.all():
+        raise InputError("masks that hide pixels need method='robust'; the paper's method uses every pixel.")
+    require_memory(32 * frames.size + 80 * frames[0].size * scale**2, request.job, request.WAY_OUT)
+    shifts, reference = request.shifts, request.reference
+    if shifts is None:
+        report(0, "Registering")
+        alignment = align(request.grey_planes(), reference)
+        shifts, reference = alignment.motion.shifts, alignment.reference
+
+    problem = FourierProblem(frames, scale, shifts, psf=request.psf, phi=request.phi)
+    history, converged = maximise_evidence(problem, request.prior_precision, request.noise_variance, report)
+    final = history[-1]
+    return Reconstruction(
+        image=problem.map_image(final.prior_precision, final.noise_variance),
+        method="paper",
+        scale=scale,
+        reference=reference,
+        shifts=shifts,
+        rotations=np.zeros(count),
+        zooms=np.ones(count),
+        gains=np.ones((count, *frames.shape[3:])),
+        offsets=np.zeros((count, *frames.shape[3:])),
+        noise_variance=final.noise_variance,
+        prior_precision=final.prior_precision,
+        frame_weights=final.noise_variance.min() / final.noise_variance,
+        psf=describe(request.psf),
+        log_evidence=final.log_evidence,
+        history=history,
+        converged=converged,
+        notes=(),
+        backend="numpy",
+        _afterthoughts=_Afterthoughts(request, shifts, final),
+    )
+
+
+@dataclass(frozen=True)
+class _Afterthoughts:
+    request: Request
+    shifts: Array
+    estimate: Estimate
+
+    def std(self) -> Array:
+        frames = self.request.frames
+        problem = FourierProblem(
+            frames, self.request.scale, self.shifts, psf=self.request.psf, phi=self.request.phi
+        )
+        tile = np.sqrt(problem.pixel_variance(self.estimate.prior_precision, self.estimate.noise_variance))
+        return np.multiply.outer(np.tile(tile, frames.shape[1:3]), np.ones(frames.shape[3:]))
+
+    def pixel_weights(self) -> Array:
+        return np.ones(self.request.frames.shape[:3], np.float32)
+
+    def diagnosis(self) -> Any:
+        raise NotImplementedError
