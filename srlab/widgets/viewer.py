@@ -1,0 +1,175 @@
+"""The viewer that the dashboard and the lessons share."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import anywidget
+import traitlets
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..imaging.arrays import Array, as_image, checked_image
+from ..progress import Report
+from .frontend import static
+from .pictures import LONGEST_SIDE, Layer, Picture, available_views, layers, pixel_at
+from .worker import Worker, sentence
+
+Pictures = Mapping[str, ArrayLike | Picture]
+
+
+class Viewer(anywidget.AnyWidget):
+    """Pictures of one field, with linked zoom and pan, a curtain, a pixel read-out and four views.
+
+    The pictures may differ in size: a coarse frame is shown with large, sharp pixels.
+
+    Parameters
+    ----------
+    pictures : dict from name to array, result or `Picture`
+        By convention the result comes last. The first sets the grey scale of all.
+    truth : image, optional
+        Offers the view of each picture's error.
+    view : {"image", "error", "deviation", "spectrum"}
+    curtain : bool
+        Lay two pictures over each other, and not all side by side.
+    pair : (name, name)
+        The pictures left and right of the curtain. By default, the last two.
+    height : int, optional
+        In screen pixels. By default it follows from the width.
+
+    Attributes
+    ----------
+    layers : dict from name to `Layer`
+        What is on show; each has its `values`.
+    region : (top, left, rows, cols) or None
+        What the user has picked in the first picture, if `selectable`.
+
+    Examples
+    --------
+    >>> viewer = Viewer({"Truth": [[0.0, 1.0]], "Guess": [[0.25, 1.0]]}, truth=[[0.0, 1.0]], view="error")
+    >>> viewer.layers["Guess"].values
+    array([[0.25, 0.  ]])
+    """
+
+    _esm = static("viewer.js")
+    _css = static("viewer.css")
+
+    view = traitlets.Enum(["image", "error", "deviation", "spectrum"], "image").tag(sync=True)
+    curtain = traitlets.Bool(False).tag(sync=True)
+    pair: traitlets.List[str] = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    height = traitlets.Int(None, allow_none=True).tag(sync=True)
+    selectable = traitlets.Bool(False).tag(sync=True)
+    region = traitlets.List(traitlets.Int(min=0), None, minlen=4, maxlen=4, allow_none=True).tag(sync=True)
+    placeholder = traitlets.Unicode().tag(sync=True)
+
+    _scene = traitlets.Dict().tag(sync=True)
+    _details = traitlets.Dict().tag(sync=True)
+    _marks = traitlets.Dict().tag(sync=True)
+    _notice = traitlets.Unicode().tag(sync=True)
+    _clickable = traitlets.Bool(False).tag(sync=True)
+    # From the browser, in fractions of the field. As traits, their changes merge instead of queueing.
+    _pointer: traitlets.List[float] = traitlets.List(traitlets.Float()).tag(sync=True, echo_update=False)
+    _visible: traitlets.List[float] = traitlets.List(traitlets.Float()).tag(sync=True, echo_update=False)
+    _readings = traitlets.Dict().tag(sync=True)
+
+    def __init__(
+        self, pictures: Pictures | None = None, *, truth: ArrayLike | None = None, **traits: Any
+    ) -> None:
+        super().__init__(**{"region": None, **traits})
+        self.layers: dict[str, Layer] = {}
+        self._shown: tuple[dict[str, Picture], Array | None] = ({}, None)
+        self._on_click: list[Callable[[str, int, int], None]] = []
+        self._worker = Worker(self._finished)
+        self.observe(lambda change: self._redraw(), "view")
+        self.observe(lambda change: self._send_details(), "_visible")
+        self.observe(lambda change: self._send_readings(), "_pointer")
+        self.on_msg(self._received)
+        if pictures:
+            self.show(pictures, truth=truth)
+            self.wait()
+
+    def show(self, pictures: Pictures, *, truth: ArrayLike | None = None) -> None:
+        """Replace the pictures. Zoom, curtain and view stay as they are."""
+        wrapped = {
+            name: each if isinstance(each, Picture) else Picture(each) for name, each in pictures.items()
+        }
+        for name, picture in wrapped.items():
+            checked_image(picture.image, name)
+        self._shown = (wrapped, None if truth is None else as_image(truth, "truth"))
+        self._redraw()
+
+    def mark(self, boxes: Mapping[str, Iterable[Sequence[float]]]) -> None:
+        """Outline boxes, each (top, left, rows, cols) in the pixels of the named picture.
+
+        A picture's first box is orange and the others are blue. Earlier marks are removed.
+        """
+        self._marks = {
+            name: [[float(each) for each in box] for box in group] for name, group in boxes.items()
+        }
+
+    def on_click(self, callback: Callable[[str, int, int], None]) -> None:
+        """Call `callback(name, row, col)` when a picture is clicked, with the pixel of that picture."""
+        self._on_click.append(callback)
+        self._clickable = True
+
+    def click(self, name: str, row: int, col: int) -> None:
+        """Do what a click on this pixel does, and wait for the pictures. Errors are raised, not hidden."""
+        if name not in self._shown[0]:
+            raise InputError(f"name must be one of {', '.join(map(repr, self._shown[0]))}, not {name!r}.")
+        for callback in self._on_click:
+            callback(name, row, col)
+        self.wait()
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Block until the pictures have been sent to the browser."""
+        self._worker.wait(timeout)
+
+    def _redraw(self) -> None:
+        self._worker.submit(partial(self._draw, *self._shown, self.view))
+
+    def _draw(self, pictures: dict[str, Picture], truth: Array | None, view: str, report: Report) -> None:
+        views = available_views(pictures, truth)
+        view = view if view in views else "image"
+        if view == "deviation":
+            self._notice = "Computing the deviation…"
+        shown = layers(pictures, truth, view)
+        panes = [
+            {
+                "name": name,
+                "caption": pictures[name].caption,
+                "quantity": layer.quantity,
+                "shape": layer.values.shape[:2],
+                "legend": layer.legend(),
+                **layer.tile(),
+            }
+            for name, layer in shown.items()
+        ]
+        with self.hold_sync():
+            self.layers, self._scene = shown, {"panes": panes, "views": views, "view": view}
+            self._send_details()
+            self._send_readings()
+
+    def _finished(self, error: Exception | None) -> None:
+        self._notice = sentence(error) if error else ""
+
+    def _send_details(self) -> None:
+        """Of a picture too large to send whole, send the part in view at full sharpness."""
+        zoomed = len(self._visible) == 4
+        self._details = {
+            name: layer.tile(*self._visible)
+            for name, layer in self.layers.items()
+            if zoomed and max(layer.values.shape[:2]) > LONGEST_SIDE
+        }
+
+    def _send_readings(self) -> None:
+        pointing = len(self._pointer) == 2
+        self._readings = {name: layer.read(*self._pointer) for name, layer in self.layers.items() if pointing}
+
+    def _received(self, widget: object, message: dict[str, Any], buffers: object) -> None:
+        try:
+            name = message["clicked"]
+            pixel = pixel_at(self.layers[name].values, *message["at"])
+            for callback in self._on_click:
+                callback(name, *pixel)
+        except Exception as error:  # an error in a callback would otherwise show nowhere
+            self._finished(error)
