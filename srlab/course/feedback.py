@@ -2,7 +2,9 @@
 
 import functools
 import itertools
+import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stderr
 from typing import ParamSpec
 
 import numpy as np
@@ -37,7 +39,9 @@ def self_check(check: Callable[Arguments, str]) -> Callable[Arguments, None]:
     @functools.wraps(check)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         try:
-            praise = check(*args, **kwargs)
+            # nbgrader gives no marks for a cell that writes to stderr, even a harmless warning.
+            with redirect_stderr(sys.stdout):
+                praise = check(*args, **kwargs)
         except NotImplementedError:
             raise NotYet(
                 "Put your code in place of `raise NotImplementedError()`, run that cell, then run this one."

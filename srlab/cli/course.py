@@ -1,0 +1,43 @@
+"""`srlab course`: writes the students' or the lecturer's copy of the course, and its web pages."""
+
+from pathlib import Path
+
+import click
+
+from ..course.copies import Copy, holds_solutions, lessons, write_course
+from ..errors import InputError, SrlabError
+
+
+@click.command("course")
+@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--solutions", is_flag=True, help="Write the lecturer's copy, with the exercises solved.")
+@click.option("--html", is_flag=True, help="Also run the lessons in DIR and save them as pages in DIR/html.")
+def command(directory: Path, solutions: bool, html: bool) -> None:
+    """Write the course's notebooks into DIR, with blanks for the students to fill in.
+
+    A file that is already there is never replaced: delete it to get a fresh one.
+    """
+    for lesson in lessons(directory):
+        if holds_solutions(lesson) != solutions:
+            found, wanted = ("a student's", "lecturer's") if solutions else ("a lecturer's", "students'")
+            raise InputError(f"'{lesson}' is {found} copy; choose another folder for the {wanted} copy.")
+    _report(write_course(directory, solutions=solutions), "notebook", directory)
+    if html:
+        try:
+            from ..course.pages import write_pages
+        except ModuleNotFoundError as error:
+            raise SrlabError(
+                f'--html needs {error.name}; run `pip install ".[notebooks]"` in srlab\'s source folder.'
+            ) from None
+        _report(write_pages(directory), "page", directory / "html")
+
+
+def _report(copy: Copy, noun: str, folder: Path) -> None:
+    if copy.written:
+        click.echo(f"Wrote {_count(copy.written, noun)} to {folder}.")
+    if copy.kept:
+        click.echo(f"Kept {_count(copy.kept, noun)} already in {folder}; delete a file to get a fresh one.")
+
+
+def _count(files: list[Path], noun: str) -> str:
+    return f"{len(files)} {noun}{'' if len(files) == 1 else 's'}"

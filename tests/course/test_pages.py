@@ -1,0 +1,53 @@
+import shutil
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+from click.testing import CliRunner
+
+from srlab.cli import main
+from srlab.course import copies, lessons, write_pages
+from srlab.errors import InputError
+
+
+@pytest.fixture
+def one_lesson(tmp_path, monkeypatch):
+    """Shortens the course to lesson 3."""
+    source = tmp_path / "source"
+    source.mkdir()
+    shutil.copy(lessons()[2], source)
+    monkeypatch.setattr(copies, "notebook_folder", lambda: source)
+
+
+@pytest.mark.parametrize("solutions", [False, True])
+def test_one_command_writes_pages_that_need_no_network(one_lesson, solutions, tmp_path):
+    arguments = ["course", str(tmp_path / "out"), "--html", *["--solutions"] * solutions]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    path = tmp_path / "out/html/03-fourier-map.html"
+    page, index = (
+        BeautifulSoup(p.read_text("utf-8"), "html.parser") for p in (path, path.with_stem("index"))
+    )
+    text = page.main.get_text()
+
+    assert index.main.find("a", href=path.name).text == page.title.text
+    assert page.find("a", href="04-evidence.html")
+    assert len(page.select("img[src^='data:image/png']")) >= 5
+    assert page.select("math[display=block]")
+    assert not page.select("script[src], link[href]")
+    assert "interactive version" in text
+    assert "Not yet" not in text
+    assert ("Correct." in text) == ("BEGIN SOLUTION" in text) == solutions
+
+    path.write_text("edited")
+    assert "Kept 2 pages" in CliRunner().invoke(main, arguments).output
+    assert path.read_text() == "edited"
+
+
+def test_a_lesson_that_fails_is_named_and_the_others_are_written(tmp_path):
+    cells = [nbformat.v4.new_code_cell("1 / 0")]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "01-fails.ipynb")
+    (tmp_path / "02-damaged.ipynb").write_text("{")
+    nbformat.write(nbformat.v4.new_notebook(), tmp_path / "03-works.ipynb")
+    with pytest.raises(InputError, match=r"01-fails.ipynb \(ZeroDivisionError.*02-damaged.ipynb"):
+        write_pages(tmp_path)
+    assert sorted(page.name for page in (tmp_path / "html").iterdir()) == ["03-works.html", "index.html"]
