@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 import matplotlib.figure
@@ -40,6 +41,13 @@ class Figure(matplotlib.figure.Figure):
         stream = io.BytesIO()
         self.savefig(stream, format="png", dpi=dpi)
         return stream.getvalue()
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the figure for print, atomically. A PDF embeds TrueType fonts, as publishers ask."""
+        from ..files import atomic_path
+
+        with atomic_path(path, overwrite=overwrite) as temporary, matplotlib.rc_context({"pdf.fonttype": 42}):
+            self.savefig(temporary, dpi=300)
 
     def _repr_png_(self) -> bytes:
         return self.png()
@@ -144,13 +152,21 @@ def gallery(
     2
     """
     first = as_image(next(iter(images.values())))
-    cols = cols or math.ceil(len(images) / math.ceil(len(images) / 4))
-    rows, width = math.ceil(len(images) / cols), min(PAGE_WIDTH / cols, 3.6)
     title_lines = 1 + max(title.count("\n") for title in images)
-    height = width * np.clip(first.shape[0] / first.shape[1], 0.25, 2) + 0.17 * title_lines + 0.05
-    figure, _ = new_figure(rows, cols, size=(width * cols, height * rows))
-    for axes in figure.axes:
-        axes.set_axis_off()
-    for axes, (title, image) in zip(figure.axes, images.items(), strict=False):
+    figure, grid = panels(len(images), first.shape[0] / first.shape[1], cols=cols, title_lines=title_lines)
+    for axes, (title, image) in zip(grid, images.items(), strict=True):
         show_image(axes, image, title, value_range=value_range or display_range(first))
     return figure
+
+
+def panels(
+    count: int, aspect: float = 1, *, cols: int | None = None, title_lines: int = 1, extra_height: float = 0
+) -> tuple[Figure, list[Axes]]:
+    """Axes for `count` images whose height over width is `aspect`, in even rows of up to four."""
+    cols = cols or math.ceil(count / math.ceil(count / 4))
+    rows, width = math.ceil(count / cols), min(PAGE_WIDTH / cols, 3.6)
+    height = width * min(max(aspect, 0.25), 2) + 0.17 * title_lines + 0.05
+    figure, _ = new_figure(rows, cols, size=(width * cols, height * rows + extra_height))
+    for axes in figure.axes:
+        axes.set_axis_off()
+    return figure, figure.axes[:count]

@@ -1,0 +1,165 @@
+"""Runs a function over a grid of parameters, here or on an executor, and remembers finished rows."""
+
+import inspect
+import itertools
+import warnings
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import Executor, as_completed
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, SrlabError
+from ..progress import Progress, reporting
+from .fingerprints import fingerprint, source_fingerprint
+from .provenance import processor, versions
+from .store import Row, open_store
+
+Case = Callable[..., Mapping[str, Any]]
+_RECORDED = ("error", "device", "versions")
+
+
+def sweep(
+    function: Case,
+    grid: Mapping[str, Any],
+    *,
+    store: str | PathLike[str] | None = None,
+    executor: Executor | None = None,
+    progress: Progress = None,
+) -> pd.DataFrame:
+    """Call `function` with every combination of the grid's values, and tabulate what it returns.
+
+    Parameters
+    ----------
+    function : callable
+        Takes the grid's names as keywords and returns a dict of numbers or strings. For random
+        cases, put the seeds in the grid.
+    grid : mapping from name to values
+        The values are a list, a range, a single value, or a dict from label to value for things
+        that have no short name, such as images.
+    store : path, optional
+        A file that receives each row as it finishes. A later call takes from it the rows whose
+        values, function and library versions are unchanged, and computes the rest.
+    executor : concurrent.futures.Executor, optional
+        Where the cases run: by default one after another in this process.
+    progress : bool or callable, optional
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per combination, in the grid's order: the parameters, the results, then `error`,
+        `device` and `versions`. A case that fails has its message in `error`, and is tried again
+        by the next call.
+
+    Examples
+    --------
+    >>> table = sweep(lambda base, power: {"value": base**power}, {"base": [2, 3], "power": 2})
+    >>> table[["base", "power", "value"]]
+       base  power  value
+    0     2      2      4
+    1     3      2      9
+    """
+    axes = {name: _labelled(name, values) for name, values in grid.items()}
+    _require_parameters(function, axes)
+    labels = [dict(zip(axes, chosen, strict=True)) for chosen in itertools.product(*axes.values())]
+    cases = [{name: axes[name][label] for name, label in case.items()} for case in labels]
+    keys = _keys(function, axes) if store else [str(index) for index in range(len(cases))]
+
+    with open_store(store) as finished, reporting(progress) as report:
+        rows = {index: row for index, key in enumerate(keys) if (row := finished.get(key)) is not None}
+        waiting = {index: case for index, case in enumerate(cases) if index not in rows}
+        report(len(rows) / len(cases), f"{len(rows)} of {len(cases)} cases")
+        with closing(_run_all(function, waiting, executor)) as results:
+            for index, row in results:
+                rows[index] = row
+                if not row["error"]:
+                    finished.put(keys[index], row)
+                report(len(rows) / len(cases), f"{len(rows)} of {len(cases)} cases")
+
+    table = pd.DataFrame([case | rows[index] | case for index, case in enumerate(labels)])
+    if failures := [error for error in table["error"] if error]:
+        warnings.warn(f"{len(failures)} of {len(table)} cases failed. The first: {failures[0]}", stacklevel=2)
+    return table.reindex(columns=[*(name for name in table if name not in _RECORDED), *_RECORDED])
+
+
+def _labelled(name: str, values: Any) -> dict[Any, Any]:
+    if name in _RECORDED:
+        raise InputError(f"A parameter cannot be called {name!r}, which is a column of every table.")
+    if isinstance(values, Mapping):
+        labelled = dict(values)
+    else:
+        values = [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
+        values = [value.item() if isinstance(value, np.generic) else value for value in values]
+        labels = [_label(value) for value in values]
+        if repeated := [label for label, times in Counter(labels).items() if times > 1]:
+            raise InputError(f"{name} has {repeated[0]!r} twice; give a dict from label to value instead.")
+        labelled = dict(zip(labels, values, strict=True))
+    if not labelled:
+        raise InputError(f"{name} has no values to sweep over.")
+    return labelled
+
+
+def _label(value: object) -> object:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return value.name if isinstance(value, Path) else getattr(value, "__name__", str(value))
+
+
+def _require_parameters(function: Case, names: Iterable[str]) -> None:
+    try:
+        inspect.signature(function).bind(**dict.fromkeys(names))
+    except TypeError as error:
+        raise InputError(f"function cannot be called with the grid's names {list(names)}: {error}.") from None
+
+
+def _keys(function: Case, axes: Mapping[str, Mapping[Any, Any]]) -> list[str]:
+    """All are taken before any case runs, since a case may change what the function can see."""
+    shared = fingerprint((function, source_fingerprint(), versions()))
+    digests = [[(name, fingerprint(value)) for value in values.values()] for name, values in axes.items()]
+    return [fingerprint((shared, sorted(case))) for case in itertools.product(*digests)]
+
+
+def _run_all(
+    function: Case, cases: Mapping[int, Row], executor: Executor | None
+) -> Generator[tuple[int, Row], None, None]:
+    if executor is None:
+        yield from ((index, _run(function, case)) for index, case in cases.items())
+        return
+    futures = {executor.submit(_run, function, case): index for index, case in cases.items()}
+    try:
+        for future in as_completed(futures):
+            # What `_run` cannot catch: a worker that died, or a function that could not be sent to it.
+            lost = future.exception()
+            yield futures[future], {"error": _message(lost)} if lost else future.result()
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _run(function: Case, case: Row) -> Row:
+    try:
+        row = _checked(function(**case)) | {"error": ""}
+    except (Exception, SystemExit) as error:
+        row = {"error": _message(error)}
+    return {"device": processor(), "versions": versions()} | row
+
+
+def _checked(result: object) -> Row:
+    if not isinstance(result, Mapping):
+        raise InputError(f"function must return a dict of numbers or strings, not {type(result).__name__}.")
+    row = {str(name): np.asarray(value) for name, value in result.items()}
+    for name, value in row.items():
+        if name == "error":
+            raise InputError("A result cannot be called 'error', which is the column for failures.")
+        if value.ndim or not isinstance(value.item(), str | int | float | None):
+            raise InputError(f"The result {name!r} must be a number or a string, not {type(result[name])}.")
+    return {name: value.item() for name, value in row.items()}
+
+
+def _message(error: BaseException) -> str:
+    return str(error) if isinstance(error, SrlabError) else f"{type(error).__name__}: {error}"
