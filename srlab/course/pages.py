@@ -11,6 +11,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 from ..errors import InputError
 from ..progress import Progress, reporting
@@ -18,7 +19,7 @@ from .copies import Copy, create, holds_solutions, lessons
 
 _SECONDS_PER_CELL = 600
 _WIDGET = "application/vnd.jupyter.widget-view+json"
-_WIDGET_NOTE = "*In Jupyter, this cell shows an interactive version of the figure beside it.*"
+_WIDGET_NOTE = "*In Jupyter, this cell shows an interactive version of the nearest figure.*"
 _LESSON_LINK = re.compile(r"(?<=\]\()(\d\d-[\w-]+)\.ipynb")
 
 # JupyterLab's look, less the scripts that it would fetch.
@@ -28,7 +29,8 @@ _TEMPLATE = """{% extends "lab/index.html.j2" %}
 {% block html_head_js_mermaidjs %}{% endblock %}
 {% block html_head_css %}<style>
 main { max-width: 62rem; margin: auto }
-math[display="block"] { margin: 1em 0 }
+math { font-size: 1.2em }
+math[display="block"] { margin: 0.8em 0 }
 summary { cursor: pointer }
 </style>{% endblock %}"""
 
@@ -86,7 +88,8 @@ def _run(notebook: NotebookNode, path: Path) -> NotebookNode:
     for cell in notebook.cells:
         if cell.metadata.get("nbgrader", {}).get("grade") and not solved:
             cell.metadata["tags"] = ["skip-execution"]
-    client = NotebookClient(notebook, timeout=_SECONDS_PER_CELL, store_widget_state=False)
+    encrypted = Config({"KernelManager": {"transport_encryption": "auto"}})
+    client = NotebookClient(notebook, timeout=_SECONDS_PER_CELL, store_widget_state=False, config=encrypted)
     client.execute(cwd=str(path.parent))
     for cell in notebook.cells:
         for output in cell.get("outputs", []):

@@ -81,4 +81,4 @@ def solve_block(answer: Callable) -> str:
         ),
     }
     compare(answer(response, observed, eigenvalues, 3.0, variance), solved(), "solve_block(...)", mistakes)
-    return "An FFT, your three functions and an inverse FFT make the paper's whole solver."
+    return "That, for each block between an FFT and its inverse, is the paper's whole solver."
