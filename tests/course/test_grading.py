@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 from nbgrader.api import Gradebook
@@ -22,7 +23,10 @@ def keep_only_exercises(folder):
         nbformat.write(notebook, path)
 
 
-def test_the_solutions_get_full_marks_and_the_blank_copy_none(tmp_path, device):
+def test_the_solutions_get_full_marks_and_the_blank_copy_none(tmp_path, device, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)  # nbgrader runs `alembic`
+    monkeypatch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path))
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path))
     copies = {"source/course": True, "submitted/solved/course": True, "submitted/blank/course": False}
     for folder, solutions in copies.items():
         write_course(tmp_path / folder, solutions=solutions)
@@ -30,11 +34,7 @@ def test_the_solutions_get_full_marks_and_the_blank_copy_none(tmp_path, device):
 
     for step in ("generate_assignment", "autograde"):
         done = subprocess.run(
-            [sys.executable, "-m", "nbgrader", step, "course"],
-            cwd=tmp_path,
-            env=os.environ | {"JUPYTER_CONFIG_DIR": str(tmp_path), "JUPYTER_DATA_DIR": str(tmp_path)},
-            capture_output=True,
-            text=True,
+            [sys.executable, "-m", "nbgrader", step, "course"], cwd=tmp_path, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
 
