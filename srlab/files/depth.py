@@ -1,0 +1,83 @@
+"""Chooses the dtype in which an image is stored, and rounds to it."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..imaging.arrays import Array, as_float
+from .formats import Format
+
+_BLOCK = 1 << 18  # samples rounded at once: the temporaries stay in the cache, whatever the image's size
+
+# Ringing at a black-and-white edge goes a little outside 0..1, at few pixels. More than that is content.
+_RINGING_PEAK = 0.25
+_RINGING_MEAN = 0.005
+_OTHER_UNITS = 1.0
+
+_WAY_OUT = "write a .tif, .fits or .npy file, or choose black and white with --range (in Python, value_range)"
+
+
+def stored_dtype(
+    pixels: Array, wanted: np.dtype | None, known: Format, path: Path, *, clip: bool
+) -> np.dtype:
+    """The input's dtype if the format has it, or else the nearest that loses nothing in silence.
+
+    With `clip`, the caller has chosen black and white, and whatever lies beyond them is meant to go.
+    """
+    own = np.dtype(np.uint8 if pixels.dtype == bool else pixels.dtype.name)
+    chosen = own if wanted is None else wanted
+    holds_floats = "float32" in known.dtypes
+    if own.kind == "f" and not (chosen.kind == "f" and holds_floats) and np.isnan(pixels.min()):
+        if holds_floats:
+            return np.promote_types(own, np.float32)
+        warnings.warn(f"{known.name} cannot hold NaN, so those pixels are black in {path}.", stacklevel=3)
+    if chosen.name in known.dtypes:
+        return chosen
+    if holds_floats:
+        return np.dtype(np.float32 if chosen.itemsize < 4 else np.float64)
+    if chosen.kind != "u" and not clip:
+        require_unit_range(as_float(pixels), known, path)
+    if chosen.kind != "u" and "uint16" in known.dtypes and _has_8_bit_levels(pixels):
+        return np.dtype(np.uint8)
+    return np.dtype(known.dtypes[-1])
+
+
+def require_unit_range(values: Array, known: Format, path: Path) -> None:
+    """Refuse floats that a format of 0..1 would turn white or black, and warn of more than ringing."""
+    low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+    beyond = max(high - 1, -low)
+    holds = f"{path} holds only 0 to 1, but the image runs from {low:.4g} to {high:.4g}"
+    if beyond > _OTHER_UNITS or (low < high and high < 0.5 / np.iinfo(known.dtypes[-1]).max):
+        raise InputError(f"{holds}; {_WAY_OUT}.")
+    if beyond > _RINGING_PEAK or (beyond > 0 and np.nanmean(abs(values - values.clip(0, 1))) > _RINGING_MEAN):
+        warnings.warn(f"{holds}, so it is clipped; to avoid that, {_WAY_OUT}.", stacklevel=4)
+
+
+def quantised(pixels: Array, dtype: np.dtype) -> Array:
+    """The image in `dtype`, contiguous: unsigned levels span 0..1, and signed ones keep the units."""
+    if pixels.dtype.name == dtype.name:
+        return np.ascontiguousarray(pixels, dtype)
+    stored = np.empty(pixels.shape, dtype)
+    step = max(1, _BLOCK // pixels[0].size)
+    for top in range(0, len(pixels), step):
+        values = as_float(pixels[top : top + step])
+        if dtype.kind == "f":
+            stored[top : top + step] = values.clip(np.finfo(dtype).min, np.finfo(dtype).max)
+            continue
+        limits = np.iinfo(dtype)
+        levels = np.multiply(
+            values, limits.max if dtype.kind == "u" else 1, dtype=np.result_type(values, dtype)
+        )
+        levels[np.isnan(levels)] = 0
+        # The largest 64-bit integers round up as floats, and would wrap.
+        highest = limits.max if dtype.itemsize < 8 else np.nextafter(float(limits.max), 0)
+        stored[top : top + step] = np.rint(levels.clip(limits.min, highest, out=levels), out=levels)
+    return stored
+
+
+def _has_8_bit_levels(pixels: Array) -> bool:
+    return all(
+        (abs(levels - np.rint(levels)) < 1e-3).all() for row in pixels for levels in [row.clip(0, 1) * 255.0]
+    )

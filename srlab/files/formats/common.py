@@ -1,0 +1,126 @@
+"""PNG, JPEG, WebP, GIF and BMP. Pillow knows them by content, so a misnamed download opens too.
+
+Pillow cuts 16-bit colour PNG to 8 bits, so libpng handles PNG's pixels.
+"""
+
+import io
+import logging
+import struct
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL.ExifTags import Base as Tag
+
+from ...imaging.arrays import Array
+from ..appearance import cmyk_to_rgb, profile_space, upright, upright_header
+from ..records import Metadata, PixelSize, Stack
+
+# Naming the plug-ins spares Pillow from importing all of its others.
+_FORMATS = [
+    PngImagePlugin.PngImageFile.format,
+    JpegImagePlugin.JpegImageFile.format,
+    WebPImagePlugin.WebPImageFile.format,
+    GifImagePlugin.GifImageFile.format,
+    BmpImagePlugin.BmpImageFile.format,
+]
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "JPEG": {"quality": 95, "subsampling": 0},
+    "WebP": {"lossless": True, "exact": True, "quality": 25, "method": 1},
+}
+_END_OF_PNG_HEADER = 33
+_pixel_limit_lock = threading.Lock()
+
+# libpng remarks on every interlaced file and on harmless chunks. Real damage raises an error.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+
+
+@contextmanager
+def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
+    with _open(path) as image:
+        # The further pictures in a camera's JPEG are previews, gain maps or a second lens.
+        count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        still_png = image.format == "PNG" and count == 1
+        # PngImageFile.getexif would decode the whole picture in search of a late chunk.
+        orientation = Image.Image.getexif(image).get(Tag.Orientation, 1)
+        profile = image.info.get("icc_profile")
+        metadata = Metadata(
+            icc_profile=None if profile_space(profile) == "CMYK" else profile, pixel_size=_pixel_size(image)
+        )
+
+        def decode(indices: range) -> Iterator[Array]:
+            for index in indices:
+                image.seek(index)
+                yield upright(_decode_png(path) if still_png else _decode(image, profile), orientation)
+
+        size, metadata = upright_header((image.height, image.width), metadata, orientation)
+        channels = 3 if image.mode == "P" else len(image.getbands())
+        yield Stack(count, size, channels, 2 if still_png else 1, metadata, decode)
+
+
+def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
+    size = metadata.pixel_size and metadata.pixel_size.to("inch")
+    if name == "PNG":
+        _write_png(path, pixels, metadata.icc_profile, size)
+        return
+    picture, options = Image.fromarray(pixels), dict(_OPTIONS.get(name, {}))
+    if picture.mode == "LA":
+        picture = picture.convert("RGBA")
+    # WebP stores grey as RGB, which a grey profile would no longer describe.
+    if metadata.icc_profile and (name == "JPEG" or profile_space(metadata.icc_profile) == "RGB"):
+        options["icc_profile"] = metadata.icc_profile
+    if size and min(size.width, size.height) > 1 / 0xFFFF:
+        options["dpi"] = (1 / size.width, 1 / size.height)
+    picture.save(path, name, **options)
+
+
+def _open(path: Path) -> Image.Image:
+    """Open without Pillow's limit, which refuses a 200-megapixel photograph. srlab's own limit follows."""
+    with _pixel_limit_lock:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return Image.open(path, formats=_FORMATS)
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
+def _pixel_size(image: Image.Image) -> PixelSize | None:
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    return PixelSize(1 / down, 1 / across, "inch") if across > 0 and down > 0 else None
+
+
+def _decode(image: Image.Image, profile: bytes | None) -> Array:
+    if image.mode == "CMYK":
+        return cmyk_to_rgb(np.array(image), profile)
+    if image.mode == "I;16":
+        return np.array(image)
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    mode += "A" if image.has_transparency_data else ""
+    return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _decode_png(path: Path) -> Array:
+    from imagecodecs import png_decode
+
+    return png_decode(path.read_bytes())
+
+
+def _write_png(path: Path, pixels: Array, profile: bytes | None, inches: PixelSize | None) -> None:
+    from imagecodecs import PNG, png_encode
+
+    # Enlargements are smooth, so run lengths of Paeth residuals pack as well as zlib's slow search does.
+    encoded = memoryview(png_encode(pixels, 1, strategy=PNG.STRATEGY.RLE, filter=PNG.FILTER.PAETH))
+    chunks = io.BytesIO()
+    if profile:
+        PngImagePlugin.putchunk(chunks, b"iCCP", b"ICC profile\0\0", zlib.compress(profile))
+    if metres := inches and inches.to("m"):
+        per_metre = [round(1 / metres.width), round(1 / metres.height)]
+        if 0 < min(per_metre) <= max(per_metre) < 2**31:
+            PngImagePlugin.putchunk(chunks, b"pHYs", struct.pack(">IIB", *per_metre, 1))
+    with path.open("wb") as stream:
+        stream.writelines([encoded[:_END_OF_PNG_HEADER], chunks.getvalue(), encoded[_END_OF_PNG_HEADER:]])

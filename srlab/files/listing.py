@@ -1,0 +1,74 @@
+"""Finds the files that a folder, a pattern or a list stands for."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import InputError
+from .formats import VIDEO, format_of, listed
+
+PathLike = str | os.PathLike[str]
+Sources = PathLike | Iterable[PathLike]
+
+
+def as_path(path: object, name: str = "path") -> Path:
+    """A path with `~` expanded."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        found = repr(path) if isinstance(path, str) else type(path).__name__
+        raise InputError(f"{name} must be the name of a file or folder, not {found}.")
+    return Path(os.path.expanduser(path))
+
+
+def natural_key(path: Path) -> tuple[list[list[str | int]], str]:
+    """Sorts frame2 before frame10, whatever the letter case."""
+    runs = [re.split(r"(\d+)", part.casefold()) for part in path.with_suffix("").parts]
+    return [[int(run) if index % 2 else run for index, run in enumerate(part)] for part in runs], str(path)
+
+
+def list_images(source: Sources) -> list[Path]:
+    """The images in a folder, matching a pattern, or in a list of files, folders and patterns.
+
+    Names are in natural order. Hidden files and other non-images are passed over, and so are videos that
+    lie among images, as a phone leaves them.
+
+    Examples
+    --------
+    >>> [path.name for path in list_images(["frame10.png", "Frame2.png"])]
+    ['Frame2.png', 'frame10.png']
+    """
+    if isinstance(source, str | os.PathLike) or not isinstance(source, Iterable):
+        return _expanded(as_path(source, "source"))
+    paths = [as_path(entry, "source") for entry in source]
+    if not paths:
+        raise InputError("source must name at least one file, not an empty list.")
+    # A shell turns burst/* into a list that has the folder's clutter in it.
+    wanted = [path for path in paths if _is_image(path) or not os.path.isfile(path)]
+    found = [file for path in wanted or paths[:1] for file in _expanded(path)]
+    return sorted(found, key=natural_key)
+
+
+def _expanded(path: Path) -> list[Path]:
+    # A name that exists is never a pattern, whatever brackets it has.
+    if os.path.isdir(path):
+        try:
+            return _images_among(path.iterdir(), f"The folder {path} holds no images")
+        except OSError as error:
+            raise InputError(f"The folder {path} cannot be read: {error.strerror}.") from None
+    if os.path.exists(path) or not re.search(r"[*?[]", str(path)):
+        return [path]
+    folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())
+    matches = glob.glob(str(path.relative_to(folder)), root_dir=folder, recursive=True)
+    return _images_among((folder / match for match in matches), f"No images match {path}")
+
+
+def _images_among(paths: Iterable[Path], complaint: str) -> list[Path]:
+    readable = [path for path in paths if _is_image(path) and not path.is_dir()]
+    if not readable:
+        raise InputError(f"{complaint}; srlab reads {listed()}.")
+    return sorted([path for path in readable if format_of(path) is not VIDEO] or readable, key=natural_key)
+
+
+def _is_image(path: Path) -> bool:
+    return format_of(path) is not None and not path.name.startswith(".")
