@@ -19,7 +19,7 @@ from ..imaging.arrays import Array
 _DEFAULT_GROUPS = {1: (64,), 2: (16, 4), 3: (16, 4, 1)}
 
 # Fresh memory costs a page fault every 4 kB, which is more than a short kernel takes to fill it.
-_POOLED_BYTES = range(1 << 16, 1 << 25)
+_POOLED_BYTES = range(1 << 16, 1 << 26)
 _MOST_IDLE_BYTES = 128 << 20
 
 _SECONDS_BEFORE_NOTICE = 1.0
@@ -99,14 +99,18 @@ class Device:
             cl.enqueue_copy(self.queue, array.buffer, values)
         return array
 
-    def download(self, array: DeviceArray) -> Array:
-        """A copy of `array` on the host, once the commands before it have run."""
+    def download(self, array: DeviceArray, out: Array | None = None) -> Array:
+        """A copy of `array` on the host, once the commands before it have run. `out` may be any view."""
         import pyopencl as cl
 
-        values = np.empty(array.shape, array.dtype)
-        if values.size:
-            cl.enqueue_copy(self.queue, values, array.buffer)
-        return values
+        out = np.empty(array.shape, array.dtype) if out is None else out
+        if out.size:
+            # On a CPU mapping copies nothing, so the data move only once.
+            read = cl.map_flags.READ
+            mapped, _ = cl.enqueue_map_buffer(self.queue, array.buffer, read, 0, array.shape, array.dtype)
+            with mapped.base:
+                out[...] = mapped
+        return out
 
     def finish(self) -> None:
         """Wait for all commands."""

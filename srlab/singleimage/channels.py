@@ -1,0 +1,73 @@
+"""Takes one tile from the caller's units and channels to the pipeline, and back."""
+
+import numpy as np
+
+from ..imaging.arrays import Array, as_float
+from ..imaging.colour import LUMA_WEIGHTS
+from . import filters
+from .grid import Region
+from .pipeline import Engine, Plane
+from .reference import LIMIT
+from .survey import Survey
+
+# A pixel this much fainter than its surroundings holds mostly rounding error, and takes their colour.
+_FAINT = 0.25
+
+
+def split_channels(engine: Engine, tile: Array, region: Region, survey: Survey) -> tuple[Plane, list[Plane]]:
+    """The luma of a tile of shape (rows, cols, channels), and each channel, in the survey's units.
+
+    Outliers are clipped in the luma alone, so what lies beyond the limit is interpolated and does not ring.
+    """
+    planes = [as_float(tile[..., channel]) for channel in range(tile.shape[2])]
+    alpha = planes.pop().astype(np.float32) if survey.alpha_range else None
+    colours = [((plane - survey.centre) / survey.spread).astype(np.float32, copy=False) for plane in planes]
+    if alpha is not None and survey.alpha_range and survey.alpha_range[0] < survey.alpha_range[1] > 0:
+        colours = _bleed(engine, colours, np.maximum(alpha, 0) / survey.alpha_range[1], region)
+    weights = LUMA_WEIGHTS.tolist() if len(colours) == 3 else [1.0]
+    luma = np.clip(
+        sum(weight * colour for weight, colour in zip(weights, colours, strict=True)), -LIMIT, LIMIT
+    )
+    return engine.upload(luma), [
+        engine.upload(plane) for plane in colours + ([] if alpha is None else [alpha])
+    ]
+
+
+def join_channels(
+    engine: Engine,
+    channels: list[Plane],
+    detail: Plane,
+    enlarge: filters.Filter,
+    crop: tuple[slice, slice],
+    survey: Survey,
+    out: Array,
+) -> None:
+    """Interpolate the channels, add the luma's detail to the colours, and write the `crop` to `out`."""
+    colours = len(channels) - bool(survey.alpha_range)
+    planes = [
+        engine.resample(plane, enlarge, detail if n < colours else None) for n, plane in enumerate(channels)
+    ]
+    units = np.tile([survey.spread, survey.centre, -np.inf, np.inf], (len(planes), 1))
+    if survey.alpha_range:
+        units[-1] = 1, 0, *survey.alpha_range
+    if out.dtype == np.float32:
+        engine.interleave(planes, crop, units.astype(np.float32), out)
+        return
+    # A device may lack double precision, so the host restores the units. Whole rows keep NumPy's loops long.
+    gains, offsets = np.tile(units[:, :2].T, out.shape[1]).reshape(2, *out.shape[1:])
+    units[:, :2] = 1, 0
+    normalised = np.empty(out.shape, np.float32)
+    engine.interleave(planes, crop, units.astype(np.float32), normalised)
+    np.add(np.multiply(normalised, gains, out=out), offsets, out=out)
+
+
+def _bleed(engine: Engine, colours: list[Array], alpha: Array, region: Region) -> list[Array]:
+    """Give transparent pixels the colour of the visible ones nearby, so that filters draw no fringe."""
+
+    def blurred(plane: Array) -> Array:
+        return engine.download(engine.resample(engine.upload(plane), filters.bleed(region)))
+
+    around = blurred(alpha) + np.float32(1e-30)
+    own = np.minimum(1, alpha / (_FAINT * around))
+    borrowed = (1 - own) / around
+    return [own * colour + borrowed * blurred(alpha * colour) for colour in colours]

@@ -1,0 +1,70 @@
+"""Measures noise and JPEG compression in the 8 x 8 cosine transform, which separates them from texture."""
+
+import numpy as np
+
+from ..imaging.arrays import Array
+
+_SIDE = 8
+_INDEX = np.arange(_SIDE)
+_COSINES = np.cos(np.pi * (_INDEX + 0.5) * _INDEX[:, None] / _SIDE) * np.where(_INDEX, 0.5, 8**-0.5)[:, None]
+_TRANSFORM = np.kron(_COSINES, _COSINES).T.astype(np.float32)
+_FREQUENCY = (_INDEX[:, None] + _INDEX).ravel()
+# Column k measures the highest frequency of the 8 pixels that start at pixel k of 16.
+_HIGHEST_BY_OFFSET = np.array([np.roll(np.r_[_COSINES[-1], 0 * _INDEX], k) for k in _INDEX], np.float32).T
+
+_FEWEST_BLOCKS = 4
+_SMOOTH_SHARE = 0.15
+_TEXTURE_LEAK = 0.3  # at most this share of a texture's middle frequencies shows in its highest
+_BINS_PER_OCTAVE, _OCTAVES = 4, 12
+_CLEAR_GAP = 2.5  # in standard deviations of the counts
+
+
+def block_spectra(patches: Array) -> Array:
+    """The spectrum of one 8 x 8 block from each 16 x 16 patch, on JPEG's grid if there is one.
+
+    The patches must start at multiples of 8. Cropping or turning a picture moves the grid; it is where the
+    highest frequency is weakest.
+    """
+    if patches.shape[1:] != (2 * _SIDE, 2 * _SIDE):
+        return np.empty((0, _SIDE**2), np.float32)
+    top, left = (
+        np.sqrt(abs(lines[:, ::4].reshape(-1, 2 * _SIDE) @ _HIGHEST_BY_OFFSET)).sum(axis=0).argmin()
+        for lines in (patches.swapaxes(1, 2), patches)
+    )
+    return patches[:, top : top + _SIDE, left : left + _SIDE].reshape(-1, _SIDE**2) @ _TRANSFORM
+
+
+def white_noise(spectra: Array) -> float:
+    """The deviation of white noise: the high frequencies of the blocks with the weakest low ones."""
+    if len(spectra) < _FEWEST_BLOCKS:
+        return 0.0
+    power = spectra**2
+    activity = power[:, (_FREQUENCY > 0) & (_FREQUENCY < 9)].sum(axis=1)
+    smooth = power[np.argsort(activity)[: max(2 * _FEWEST_BLOCKS, int(_SMOOTH_SHARE * len(power)))]].mean(
+        axis=0
+    )
+    middle, highest = (
+        np.median(smooth[(_FREQUENCY >= 4) & (_FREQUENCY < 8)]),
+        np.median(smooth[_FREQUENCY >= 10]),
+    )
+    return float(max(0, highest - _TEXTURE_LEAK * middle) / (1 - _TEXTURE_LEAK)) ** 0.5
+
+
+def jpeg_step(spectra: Array) -> float:
+    """The step to which the low frequencies were rounded, or 0.
+
+    In a photograph smaller coefficients are more common. After rounding there is a heap at one step and a
+    gap below it.
+    """
+    if len(spectra) < _FEWEST_BLOCKS:
+        return 0.0
+    sizes = abs(spectra[:, (_FREQUENCY > 0) & (_FREQUENCY < 5)])
+    bins, frequencies = _BINS_PER_OCTAVE * _OCTAVES + 1, sizes.shape[1]
+    places = (np.log2(sizes + 1e-9) * _BINS_PER_OCTAVE + bins - 1).clip(0, bins - 1).astype(int)
+    counts = np.bincount((places + bins * np.arange(frequencies)).ravel(), minlength=bins * frequencies)
+    below = counts.reshape(frequencies, bins).cumsum(axis=1)
+    heap, gap = below[:, 6:] - below[:, 4:-2], below[:, 4:-2] - below[:, :-6]
+    evidence = (heap - 2 * gap) / np.sqrt(heap + 4 * gap + 1)
+    if np.median(evidence.max(axis=1)) < _CLEAR_GAP:
+        return 0.0
+    return float(2 ** (np.median(evidence.argmax(axis=1) + 6) / _BINS_PER_OCTAVE - _OCTAVES))

@@ -1,0 +1,127 @@
+"""The method itself, on the luma of one tile. It is written once, for both back ends."""
+
+from itertools import accumulate
+from operator import mul
+from typing import Any, NamedTuple
+
+from ..progress import Report
+from . import filters
+from .grid import Region
+from .settings import UNTIL_EXACT, Settings, default_steps
+from .survey import Survey
+
+Engine = Any
+"""The module `reference`, or a `kernels.Kernels` with the same operations."""
+
+Plane = Any
+"""A plane in the engine's memory."""
+
+# The refinement's tolerance starts at this multiple of the image's contrast, and shrinks with each pass.
+_FIRST_TOLERANCE = 1.8
+_TOLERANCE_DECAY = 0.75
+_LEAST_CONTRAST = 1e-3
+
+# Enlarging sharpens noise too, so it is smoothed first, with these multiples of it as the tolerance.
+_TOLERANCE_PER_NOISE = 1.7
+_TOLERANCE_PER_JPEG_STEP = 0.7
+_HARMLESS_NOISE = 0.004
+_HALF_DETAIL_JPEG_STEP = 0.04
+
+
+class Bands(NamedTuple):
+    """The paper's x_l, y_l and y_h."""
+
+    enlarged: Plane
+    low: Plane
+    high: Plane
+
+
+def find_detail(
+    engine: Engine,
+    luma: Plane,
+    region: Region,
+    scale: float,
+    settings: Settings,
+    survey: Survey,
+    report: Report,
+) -> tuple[Plane, Plane | None]:
+    """What to add to a bicubic enlargement of `luma`, and the last step's selection if it had a choice."""
+    noise = max(0, survey.noise**2 - _HARMLESS_NOISE**2) ** 0.5
+    tolerance = max(_TOLERANCE_PER_NOISE * noise, _TOLERANCE_PER_JPEG_STEP * survey.jpeg_step)
+    observed = engine.refine(luma, tolerance, settings.refinement_window) if tolerance > 1e-6 else luma
+
+    steps = settings.steps or default_steps(scale)
+    scales = [*accumulate(steps[:-1], mul), scale]
+    image, coarse, done = observed, region, 0.0
+    for index, (step, reached) in enumerate(zip(steps, scales, strict=True)):
+        report(done / sum(s**2 for s in scales), "Searching for examples")
+        fine, last = region.scaled(min(reached, scale)), index == len(steps) - 1
+        image, selection = enlarge_once(engine, image, coarse, fine, step, settings)
+        passes = settings.refinements if last else settings.refinements // 2
+        if last or passes:
+            image = back_project(engine, image, observed, fine, region, settings.back_projections)
+        for number in range(passes):
+            tolerance = _FIRST_TOLERANCE * _TOLERANCE_DECAY**number * max(survey.contrast, _LEAST_CONTRAST)
+            image = engine.refine(image, tolerance, settings.refinement_window)
+            image = back_project(engine, image, observed, fine, region, settings.back_projections)
+        coarse, done = fine, done + reached**2
+
+    # JPEG's errors are largest in the frequencies from which detail is inferred, so less of it is trusted.
+    trust = 1 / (1 + survey.jpeg_step / _HALF_DETAIL_JPEG_STEP)
+    smooth = engine.resample(engine.combine(1 - trust, observed, -1, luma), filters.bicubic(region, coarse))
+    return engine.combine(trust, image, 1, smooth), selection
+
+
+def enlarge_once(
+    engine: Engine, image: Plane, coarse: Region, fine: Region, step: float, settings: Settings
+) -> tuple[Plane, Plane | None]:
+    """One step of the paper's Section 2, with the selection of Section 2.1 if there are several filters."""
+    images, costs, patch = [], [], settings.patch
+    for fraction in settings.rolloffs:
+        rolloff = fraction * (step - 1)
+        bands = split_bands(engine, image, coarse, fine, step, rolloff, settings)
+        matches = engine.search(bands.enlarged, bands.low, fine, coarse, patch, settings.window)
+        high = engine.average_examples(bands.high, matches, patch, settings.overlap)
+        if len(settings.rolloffs) > 1:
+            costs.append(engine.filter_cost(bands.high, matches, high, settings.low_band_weight, patch))
+        if settings.remove_low_band:
+            high = engine.combine(
+                1, high, -1, engine.resample(high, _analysis(fine, step, rolloff, settings))
+            )
+        images.append(engine.combine(1, bands.enlarged, 1, high))
+    if not costs:
+        return images[0], None
+    selection = engine.select(costs)
+    return engine.blend(images, selection, patch if settings.overlap else 1), selection
+
+
+def split_bands(
+    engine: Engine,
+    image: Plane,
+    coarse: Region,
+    fine: Region,
+    step: float,
+    rolloff: float,
+    settings: Settings,
+) -> Bands:
+    enlarged = engine.resample(image, filters.interpolation(coarse, fine, rolloff, settings.lobes))
+    low = engine.resample(image, _analysis(coarse, step, rolloff, settings))
+    return Bands(enlarged, low, engine.combine(1, image, -1, low))
+
+
+def back_project(
+    engine: Engine, estimate: Plane, observed: Plane, fine: Region, coarse: Region, iterations: float
+) -> Plane:
+    """Eq. 3. It is linear, so its limit takes one pass with a sharper filter."""
+    exact = iterations == UNTIL_EXACT
+    enlarge = (filters.exact_back_projection if exact else filters.bicubic)(coarse, fine)
+    for _ in range(1 if exact else int(iterations)):
+        unexplained = engine.combine(
+            1, observed, -1, engine.resample(estimate, filters.bicubic(fine, coarse))
+        )
+        estimate = engine.resample(unexplained, enlarge, estimate)
+    return estimate
+
+
+def _analysis(region: Region, step: float, rolloff: float, settings: Settings) -> filters.Filter:
+    return filters.analysis(region, step, rolloff * settings.analysis_widening, settings.lobes)

@@ -1,0 +1,126 @@
+/* Filtering, refinement and composition. Each kernel's first three arguments are the plane that it writes. */
+
+#define GROUP_ROWS 4 /* rows for each work-item, where neighbouring rows share their loads */
+
+/* The two passes of a separable filter. Twin: reference.resample.
+ * The filter is a banded matrix cut into dense pieces, each of which reads `taps` pixels from `starts`.
+ * So any scale runs as whole-vector multiply-adds, with no gathering.
+ */
+kernel void resample_across(global float16 *out, int blocks, int rows, const global float *plane, int pitch,
+                            const global int *starts, const global float16 *weights, int taps,
+                            const global float16 *onto)
+{
+    THIS_BLOCK(GROUP_ROWS);
+    const global float *lines[GROUP_ROWS];
+    float16 sums[GROUP_ROWS];
+#pragma unroll
+    for (int i = 0; i < GROUP_ROWS; i++) {
+        lines[i] = plane + CLAMP(row + i, 0, rows - 1) * pitch + starts[block];
+        sums[i] = 0;
+    }
+    for (int tap = 0; tap < taps; tap++) {
+        const float16 weight = weights[block * taps + tap];
+#pragma unroll
+        for (int i = 0; i < GROUP_ROWS; i++) sums[i] += weight * lines[i][tap];
+    }
+#pragma unroll
+    for (int i = 0; i < GROUP_ROWS; i++)
+        if (row + i < rows) out[at + i * blocks] = onto ? onto[at + i * blocks] + sums[i] : sums[i];
+}
+
+kernel void resample_down(global float16 *out, int blocks, int rows, const global float16 *plane, int pitch,
+                          const global int *starts, const global float *weights, int taps,
+                          const global float16 *onto)
+{
+    THIS_BLOCK(GROUP_ROWS);
+    const int piece = row / GROUP_ROWS;
+    float16 sums[GROUP_ROWS];
+#pragma unroll
+    for (int i = 0; i < GROUP_ROWS; i++) sums[i] = 0;
+    for (int tap = 0; tap < taps; tap++) {
+        const float16 pixels = plane[(starts[piece] + tap) * (pitch / LANES) + block];
+#pragma unroll
+        for (int i = 0; i < GROUP_ROWS; i++) sums[i] += weights[(piece * taps + tap) * GROUP_ROWS + i] * pixels;
+    }
+#pragma unroll
+    for (int i = 0; i < GROUP_ROWS; i++)
+        if (row + i < rows) out[at + i * blocks] = onto ? onto[at + i * blocks] + sums[i] : sums[i];
+}
+
+/* Twin: reference.combine. */
+kernel void combine(global float16 *out, int blocks, int rows, float weight, const global float16 *plane,
+                    float other_weight, const global float16 *other)
+{
+    THIS_BLOCK(1);
+    out[at] = weight * plane[at] + other_weight * other[at];
+}
+
+/* Repeats the edges, so that the kernels that read around a pixel need no tests. Twin: numpy.pad. */
+kernel void pad(global float16 *out, int blocks, int rows, const global float *plane, int plane_rows,
+                int plane_cols, int margin)
+{
+    THIS_BLOCK(1);
+    out[at] = block_at(plane, plane_rows, plane_cols, row - margin, block * LANES - margin);
+}
+
+/* Lets filter `index` take the patches for which it is the cheapest so far. Twin: reference.select. */
+kernel void keep_cheapest(global float16 *selection, int blocks, int rows, global float16 *least,
+                          const global float16 *costs, float index)
+{
+    THIS_BLOCK(1);
+    const float16 cost = costs[at], before = index > 0 ? least[at] : INFINITY, earlier = index > 0 ? selection[at] : 0;
+    selection[at] = cost < before ? (float16)index : earlier;
+    least[at] = cost < before ? cost : before;
+}
+
+/* Non-local means over 3 x 3 surroundings. Twin: reference.refine.
+ * `padded` has a margin of reach + 1. The rows of a work-item share the distances along each row.
+ */
+kernel void refine(global float16 *out, int blocks, int rows, const global float *padded, int pitch,
+                   float tolerance, int reach)
+{
+    THIS_BLOCK(GROUP_ROWS);
+    const global float *here = padded + (row + reach) * pitch + block * LANES + reach;
+    const float sharpness = 1 / (9 * tolerance);
+    float16 totals[GROUP_ROWS], weights[GROUP_ROWS];
+#pragma unroll
+    for (int i = 0; i < GROUP_ROWS; i++) totals[i] = weights[i] = 0;
+
+    for (int down = -reach; down <= reach; down++)
+        for (int across = -reach; across <= reach; across++) {
+            const global float *there = here + down * pitch + across;
+            float16 along[GROUP_ROWS + 2];
+#pragma unroll
+            for (int i = 0; i < GROUP_ROWS + 2; i++) {
+#define DIFFERENCE(j) MAGNITUDE(LOAD(float, 16, here + i * pitch + j) - LOAD(float, 16, there + i * pitch + j))
+                along[i] = DIFFERENCE(0) + DIFFERENCE(1) + DIFFERENCE(2);
+                if (i < 2) continue;
+                const float16 distance = (along[i - 2] + along[i - 1] + along[i]) * sharpness;
+                float16 likeness = 1 / (1 + distance * distance);
+                likeness *= likeness * likeness;
+                totals[i - 2] += likeness * LOAD(float, 16, there + (i - 1) * pitch + 1);
+                weights[i - 2] += likeness;
+            }
+        }
+#pragma unroll
+    for (int i = 0; i < GROUP_ROWS; i++)
+        if (row + i < rows) out[at + i * blocks] = totals[i] / weights[i];
+}
+
+/* Writes part of a plane to one channel of an image whose rows are not padded. Twin: reference.interleave. */
+kernel void interleave(global float *out, int blocks, int rows, int cols, int channel, int channels,
+                       const global float *plane, int plane_rows, int plane_cols, int top, int left,
+                       float gain, float offset, float low, float high)
+{
+    THIS_BLOCK(1);
+    float16 values = block_at(plane, plane_rows, plane_cols, top + row, left + block * LANES) * gain + offset;
+    float pixels[LANES];
+    vstore16(CLAMP(values, (float16)low, (float16)high), 0, pixels);
+    global float *first = out + (row * cols + block * LANES) * channels + channel;
+    if ((block + 1) * LANES <= cols) {
+#pragma unroll
+        for (int lane = 0; lane < LANES; lane++) first[lane * channels] = pixels[lane];
+    } else {
+        for (int lane = 0; lane < cols % LANES; lane++) first[lane * channels] = pixels[lane];
+    }
+}

@@ -1,0 +1,86 @@
+"""What the pipeline must know about the whole image before it starts on a tile. A sample is enough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..imaging.arrays import Array, as_float
+from ..imaging.colour import luma
+from . import noise as estimators
+
+_SAMPLED_PIXELS = 8192
+_SAMPLED_PATCHES = 400
+_OUTLIER_SHARE = 0.002  # at each end of the range
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The pipeline works on (luma - `centre`) / `spread`, and the other fields are in those units.
+
+    `contrast` is the mean difference between neighbours, `noise` the deviation of white noise, and
+    `jpeg_step` the quantisation step of a JPEG file that the image has been through.
+    """
+
+    centre: float
+    spread: float
+    contrast: float
+    noise: float
+    jpeg_step: float
+    alpha_range: tuple[float, float] | None
+
+
+def survey(image: Array, noise: float | None) -> Survey:
+    """Measure an image of shape (rows, cols, channels). A `noise` that is given is taken as it is."""
+    alpha = image[..., -1] if image.shape[2] in (2, 4) else None
+    alpha_range = None if alpha is None else as_float(np.array([alpha.min(), alpha.max()])).tolist()
+    some_hidden = alpha_range is not None and alpha_range[0] <= 0 < alpha_range[1]
+
+    def sample(side: int, stride: int, count: int) -> Array:
+        """The luma of squares from all over the image. Hidden colours are arbitrary, and must not count."""
+        squares = _squares(image, side, stride, count)
+        if some_hidden:
+            squares = squares[(squares[..., -1] > 0).all(axis=(1, 2))]
+        return luma(as_float(squares).reshape(1, -1, image.shape[2])).reshape(squares.shape[:3])
+
+    squares = sample(2, 1, _SAMPLED_PIXELS // 2)
+    low, high = _usual_range(squares[:, 0, 0])
+    if low == high:  # all but a few pixels are alike, as in a small drawing
+        colours = image if alpha is None else image[..., :-1]
+        colours = colours[alpha > 0] if some_hidden and alpha is not None else colours
+        low, high = as_float(np.array([colours.min(), colours.max()])).tolist()
+    centre, spread = low / 2 + high / 2, (high - low) or abs(high) or 1.0
+
+    def normalised(values: Array) -> Array:
+        return ((values - centre) / spread).clip(-1, 1).astype(np.float32)
+
+    squares = normalised(squares)
+    differences = abs(np.concatenate([squares[:, 0] - squares[:, -1], squares[..., 0] - squares[..., -1]]))
+    contrast = float(differences.sum()) / max(1, differences.size)
+    if noise is not None:
+        return Survey(centre, spread, contrast, noise / spread, 0.0, alpha_range)
+    spectra = estimators.block_spectra(normalised(sample(16, 8, _SAMPLED_PATCHES)))
+    return Survey(
+        centre, spread, contrast, estimators.white_noise(spectra), estimators.jpeg_step(spectra), alpha_range
+    )
+
+
+def _squares(image: Array, side: int, stride: int, count: int) -> Array:
+    """Up to `count` squares, spread evenly but on no lattice that a pattern could hide from."""
+    shape = min(side, image.shape[0]), min(side, image.shape[1]), image.shape[2]
+    squares = sliding_window_view(image, shape)[::stride, ::stride, 0]
+    rows, cols = squares.shape[:2]
+    if rows * cols <= count:
+        return squares.reshape(-1, *shape)
+    order = np.arange(count)
+    turns = order * _GOLDEN_RATIO
+    return squares[order * rows // count, ((turns - turns.astype(int)) * cols).astype(int)]
+
+
+def _usual_range(values: Array) -> tuple[float, float]:
+    """The range without the few most extreme values, so that a hot pixel does not set it."""
+    if values.size < 8:
+        return 0.0, 0.0
+    ordered, skipped = np.sort(values), max(1, int(_OUTLIER_SHARE * values.size))
+    return float(ordered[skipped]), float(ordered[-1 - skipped])

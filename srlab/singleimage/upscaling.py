@@ -1,0 +1,207 @@
+"""`upscale`, the upscaler's entry point: it checks the job, cuts it into tiles and runs them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..imaging.arrays import Array, as_float, checked_image, require_finite
+from ..imaging.limits import require_memory
+from ..imaging.parameters import number
+from ..imaging.result import Result
+from ..opencl import open_device
+from ..progress import Progress, Report, part, reporting
+from . import filters, reference
+from .channels import join_channels, split_channels
+from .grid import Region, tiles
+from .kernels import Kernels
+from .pipeline import Engine, find_detail
+from .settings import Settings, checked_settings
+from .survey import survey
+
+_TILE_SIDE = 1536  # in pixels of the result
+_WORKING_BYTES_PER_PIXEL = 200  # of one tile of the result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Upscaled(Result):
+    """An enlarged image.
+
+    Attributes
+    ----------
+    image : float array of shape (rows, cols[, channels])
+        In the input's units, and not clipped.
+    selection : uint8 array of shape (rows, cols)
+        The filter that the last step chose at each pixel, as an index into `rolloffs`.
+    backend : {"opencl", "numpy"}
+    noise : float
+        The deviation of the noise that was allowed for, in the input's units.
+    jpeg_step : float
+        The step of the JPEG compression that was allowed for, in the input's units, or 0.
+    """
+
+    image: Array
+    selection: Array
+    backend: str
+    method: str
+    scale: float
+    rolloffs: tuple[float, ...]
+    noise: float
+    jpeg_step: float
+
+    def summary(self) -> str:
+        rows, cols = self.image.shape[:2]
+        return f"Enlarged {self.scale:g} times to {cols} x {rows} pixels ({self.method}, {self.backend})."
+
+    def _main_array(self) -> Array:
+        return self.image
+
+
+def upscale(
+    image: ArrayLike,
+    scale: float = 2,
+    *,
+    method: str = "fast",
+    rolloffs: Sequence[float] | None = None,
+    low_band_weight: float | None = None,
+    patch: int | None = None,
+    window: int | None = None,
+    steps: Sequence[float] | None = None,
+    back_projections: float | None = None,
+    lobes: int | None = None,
+    analysis_widening: float | None = None,
+    overlap: bool | None = None,
+    remove_low_band: bool | None = None,
+    refinements: int | None = None,
+    refinement_window: int | None = None,
+    noise: float | None = None,
+    backend: str = "auto",
+    progress: Progress = None,
+) -> Upscaled:
+    """Enlarge one image, with detail taken from the image itself (Salvador et al. 2013).
+
+    An option that is left out has the method's own value, which `srlab.singleimage.METHODS` holds.
+
+    Parameters
+    ----------
+    image : array of shape (rows, cols[, channels])
+        Grey or RGB, either with alpha as its last channel. Colour goes through luma, with interpolated
+        chroma. More than four channels are enlarged one by one.
+    scale : float
+        Above 1 and at most 8. Each side of the result is rounded to whole pixels.
+    method : {"fast", "best", "paper"}
+        "paper" is the method as published. The others search with one filter, end with non-local means,
+        and allow for noise and JPEG compression.
+    rolloffs : sequence of floats from 0 to 1
+        The bank of raised cosines. In a step of factor s, each has β = rolloff x (s - 1).
+    low_band_weight : float from 0 to 1
+        α of Eq. 2, which selects among the filters.
+    patch, window : odd int, at most 7 and 31
+        The sides of a patch and of the window in which its example is sought.
+    steps : sequence of floats
+        The factors of the successive enlargements. Their product is `scale`.
+    back_projections : int or math.inf
+        Iterations of Eq. 3. Infinity gives their limit, in one pass.
+    lobes : int
+        The zero crossing at which the raised cosines are cut.
+    analysis_widening : float
+        How many times wider the roll-off is for splitting the input than for enlarging it.
+    overlap : bool
+        Average overlapping examples. False takes the centre of each.
+    remove_low_band : bool
+        Subtract the low band of the examples before adding them.
+    refinements : int
+        Passes of non-local means after the last step, each back-projected. Earlier steps get half as many.
+    refinement_window : odd int, at most 15
+        The side of the window over which non-local means averages.
+    noise : float
+        The deviation of the luma's noise in the image's units (0..1 for unsigned integers). 0 trusts every
+        pixel, as "paper" does. The others estimate it, and look for JPEG compression, unless it is given.
+    backend : {"auto", "opencl", "numpy"}
+    progress : bool or function, optional
+        See `srlab.progress`.
+
+    Examples
+    --------
+    >>> import srlab
+    >>> truth = srlab.samples.load("camera", size=128)
+    >>> small = srlab.resize(truth, (64, 64))
+    >>> large = upscale(small, 2).image
+    >>> srlab.psnr(large, truth) > srlab.psnr(srlab.resize(small, truth.shape), truth) + 2
+    True
+    """
+    pixels = checked_image(image)
+    scale = number(scale, "scale", 1, 8, above=True)
+    settings = checked_settings(
+        method,
+        scale,
+        rolloffs=rolloffs,
+        low_band_weight=low_band_weight,
+        patch=patch,
+        window=window,
+        steps=steps,
+        back_projections=back_projections,
+        lobes=lobes,
+        analysis_widening=analysis_widening,
+        overlap=overlap,
+        remove_low_band=remove_low_band,
+        refinements=refinements,
+        refinement_window=refinement_window,
+        noise=noise,
+    )
+    large, selection = _allocate_result(pixels, scale)
+    require_finite(pixels, "image")
+    device = open_device(backend)
+    engine = Kernels(device) if device else reference
+
+    source, target = np.atleast_3d(pixels), np.atleast_3d(large)
+    channels = source.shape[2]
+    groups = [slice(0, channels)] if channels <= 4 else [slice(n, n + 1) for n in reversed(range(channels))]
+    with reporting(progress) as report:
+        for index, group in enumerate(groups):
+            found = survey(source[..., group], settings.noise)
+            share = part(report, index / len(groups), (index + 1) / len(groups))
+            _enlarge_tiles(
+                engine, source[..., group], target[..., group], selection, scale, settings, found, share
+            )
+        report(1.0, "Done")
+    allowances = found.noise * found.spread, found.jpeg_step * found.spread
+    return Upscaled(
+        large, selection, "opencl" if device else "numpy", method, scale, settings.rolloffs, *allowances
+    )
+
+
+def _allocate_result(pixels: Array, scale: float) -> tuple[Array, Array]:
+    rows, cols = (round(side * scale) for side in pixels.shape[:2])
+    dtype = as_float(pixels[:1, :1]).dtype
+    needed = rows * cols * (pixels[0, 0].size * dtype.itemsize + 1)
+    needed += min(rows * cols, _TILE_SIDE**2) * _WORKING_BYTES_PER_PIXEL
+    job = f"Enlarging {pixels.shape[1]} x {pixels.shape[0]} pixels {scale:g} times"
+    require_memory(needed, job, "use a smaller scale or a part of the image")
+    return np.empty((rows, cols, *pixels.shape[2:]), dtype), np.zeros((rows, cols), np.uint8)
+
+
+def _halo(settings: Settings) -> int:
+    return 16 + settings.window
+
+
+def _enlarge_tiles(engine: Engine, source, target, selection, scale, settings, found, report: Report) -> None:
+    cores = tiles(source.shape, round(_TILE_SIDE / scale))
+    for index, core in enumerate(cores):
+        region = core.widened(_halo(settings))
+        fine, kept = region.scaled(scale), core.scaled(scale)
+        luma, channels = split_channels(engine, source[region.pixels()], region, found)
+        share = part(report, index / len(cores), (index + 1) / len(cores))
+        detail, chosen = find_detail(engine, luma, region, scale, settings, found, share)
+        join_channels(
+            engine,
+            channels,
+            detail,
+            filters.bicubic(region, fine),
+            kept.pixels(fine),
+            found,
+            target[kept.pixels()],
+        )
+        if chosen is not None:
+            selection[kept.pixels()] = engine.download(chosen)[kept.pixels(fine)]
