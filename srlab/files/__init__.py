@@ -6,7 +6,7 @@ from .listing import list_images
 from .reading import count_frames, open_frames, open_image, read_frames, read_image
 from .records import Burst, Metadata, Picture, PixelSize
 from .shifts import read_shifts
-from .writing import check_format, write_image
+from .writing import check_format, check_values, write_image
 
 __all__ = [
     "SUFFIXES",
@@ -17,6 +17,7 @@ __all__ = [
     "atomic_path",
     "check_destination",
     "check_format",
+    "check_values",
     "count_frames",
     "list_images",
     "open_frames",

@@ -16,7 +16,9 @@ _RINGING_PEAK = 0.25
 _RINGING_MEAN = 0.005
 _OTHER_UNITS = 1.0
 
-_WAY_OUT = "write a .tif, .fits or .npy file, or choose black and white with --range (in Python, value_range)"
+_WAY_OUT = (
+    "write floats to .tif, .fits or .npy, or choose black and white with --range (in Python, value_range)"
+)
 
 
 def stored_dtype(
@@ -33,6 +35,8 @@ def stored_dtype(
         if holds_floats:
             return np.promote_types(own, np.float32)
         warnings.warn(f"{known.name} cannot hold NaN, so those pixels are black in {path}.", stacklevel=3)
+    if chosen.kind == "u" and own.kind != "u" and not clip and _mean_excess(pixels) > _RINGING_PEAK:
+        require_unit_range(pixels, known, path, strict=True)  # no result of an unsigned input is so far out
     if chosen.name in known.dtypes:
         return chosen
     if holds_floats:
@@ -44,15 +48,25 @@ def stored_dtype(
     return np.dtype(known.dtypes[-1])
 
 
-def require_unit_range(values: Array, known: Format, path: Path) -> None:
-    """Refuse floats that a format of 0..1 would turn white or black, and warn of more than ringing."""
+def require_unit_range(values: Array, known: Format, path: Path, *, strict: bool = False) -> None:
+    """Refuse floats that levels for 0..1 would turn white or black. More than ringing draws a warning,
+    or with `strict` is refused too.
+    """
     low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
     beyond = max(high - 1, -low)
-    holds = f"{path} holds only 0 to 1, but the image runs from {low:.4g} to {high:.4g}"
-    if beyond > _OTHER_UNITS or (low < high and high < 0.5 / np.iinfo(known.dtypes[-1]).max):
+    clipped = beyond > _RINGING_PEAK or (beyond > 0 and _mean_excess(values) > _RINGING_MEAN)
+    black = low < high and max(high, -low) < 0.5 / (65535 if "uint16" in known.dtypes else 255)
+    holds = f"{path} would hold only 0 to 1, but the image runs from {low:.4g} to {high:.4g}"
+    if beyond > _OTHER_UNITS or black or (clipped and strict):
         raise InputError(f"{holds}; {_WAY_OUT}.")
-    if beyond > _RINGING_PEAK or (beyond > 0 and np.nanmean(abs(values - values.clip(0, 1))) > _RINGING_MEAN):
+    if clipped:
         warnings.warn(f"{holds}, so it is clipped; to avoid that, {_WAY_OUT}.", stacklevel=4)
+
+
+def _mean_excess(values: Array) -> float:
+    """How far the values lie outside 0..1 on average, from a sample of the rows."""
+    sample = np.nan_to_num(values[:: max(1, len(values) // 64)])
+    return float(abs(sample - sample.clip(0, 1)).mean(dtype=float))
 
 
 def quantised(pixels: Array, dtype: np.dtype) -> Array:

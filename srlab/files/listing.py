@@ -70,5 +70,10 @@ def _images_among(paths: Iterable[Path], complaint: str) -> list[Path]:
     return sorted([path for path in readable if format_of(path) is not VIDEO] or readable, key=natural_key)
 
 
+def is_clutter(path: Path) -> bool:
+    """Whether a file is one that a desktop leaves in folders, such as .DS_Store or ._photo.jpg."""
+    return path.name.startswith(".") or path.name.lower() in ("thumbs.db", "desktop.ini")
+
+
 def _is_image(path: Path) -> bool:
-    return format_of(path) is not None and not path.name.startswith(".")
+    return format_of(path) is not None and not is_clutter(path)

@@ -71,21 +71,25 @@ def read_frames(source: Sources, *, frames: Span | None = None, region: Region |
     return as_float(burst.colour if opaque else burst.pixels)
 
 
-def open_image(path: PathLike, *, frame: int | None = None, scale: float = 1) -> Picture:
+def open_image(
+    path: PathLike, *, frame: int | None = None, region: Region | None = None, scale: float = 1
+) -> Picture:
     """Read one image in its stored dtype, with the metadata that `write_image` can keep.
 
-    `path` and `frame` are as for `read_image`. `scale` is the enlargement that will follow: a job that
-    cannot fit is then refused from the header, before anything is decoded.
+    `path` and `frame` are as for `read_image`, and `region` as for `read_frames`. `scale` is the
+    enlargement that will follow: a job that cannot fit is then refused from the header, before decoding.
     """
     path = as_path(path)
     with _opened(path, burst=False) as stack:
         index = stack.primary if frame is None else whole_number(frame, "frame", 0, stack.count - 1)
-        _require_room(str(path), stack, 1, stack.size, scale)
-        pixels = _tidied(next(stack.decode(range(index, index + 1))))
+        rows, cols = region_slices(region, stack.size, str(path))
+        _require_room(str(path), stack, 1, (rows.stop - rows.start, cols.stop - cols.start), scale)
+        pixels = next(stack.decode(range(index, index + 1)))
+        pixels = _tidied(pixels if region is None else pixels[rows, cols])
         pixels = np.require(pixels, requirements=["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
     if frame is None and stack.count > 1:
         warnings.warn(f"{path} holds {stack.count} frames, and only frame {index} is used.", stacklevel=3)
-    return Picture(pixels, _completed(stack.metadata, pixels))
+    return Picture(pixels, replace(_completed(stack.metadata, pixels), origin=(rows.start, cols.start)))
 
 
 def open_frames(
@@ -99,7 +103,8 @@ def open_frames(
     alone = len(paths) == 1
     headers = _headers(paths)
     title = str(paths[0]) if alone else f"the burst that starts with {paths[0]}"
-    wanted = frame_range(frames, sum(header.count for header in headers), title)
+    total = sum(header.count for header in headers)
+    wanted = frame_range(frames, total, title)
 
     parts, start = [], 0
     for path, header in zip(paths, headers, strict=True):
@@ -133,7 +138,7 @@ def open_frames(
                 warnings.warn(f"{complaint}.", stacklevel=3)
     pixels = _stacked(images, names, first.metadata.bands)
     metadata = replace(_completed(first.metadata, pixels[0]), origin=(rows.start, cols.start))
-    return Burst(pixels, metadata, tuple(names))
+    return Burst(pixels, metadata, tuple(names), (total, *first.size))
 
 
 def count_frames(source: Sources) -> int:
@@ -187,7 +192,7 @@ def _require_room(title: str, stack: Stack, count: int, kept: tuple[int, int], s
     decoding = 2 * stack.size[0] * stack.size[1] * stack.channels * stack.itemsize
     needed: float = count * samples * stack.itemsize + max(decoding, count * samples * floats)
     job = f"Reading {title} ({f'{count} frames of ' if count > 1 else ''}{_size(kept)})"
-    way_out = "read fewer frames or a region" if count > 1 else "crop it first"
+    way_out = "read fewer frames or a region" if count > 1 else "take a region"
     if scale > 1:
         require_result_size(kept, scale, title)
         needed += samples * scale**2 * (floats + stack.itemsize)

@@ -83,11 +83,15 @@ class Picture:
 
 @dataclass(frozen=True)
 class Burst:
-    """Frames of shape (count, rows, cols[, channels]) in their stored dtype, and a name for each."""
+    """Frames of shape (count, rows, cols[, channels]) in their stored dtype, and a name for each.
+
+    `full_shape` is the (count, rows, cols) of the source, before a range or a region was taken.
+    """
 
     pixels: Array
     metadata: Metadata
     names: tuple[str, ...]
+    full_shape: tuple[int, int, int]
 
     @property
     def colour(self) -> Array:

@@ -1,0 +1,106 @@
+"""Runs one job for each of many files: a name for each result, a progress bar and a summary."""
+
+import os
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+
+import click
+
+from ..errors import InputError
+from ..files import list_images
+from ..files.formats import VIDEO, format_of
+from ..files.listing import is_clutter
+from ..progress import Report, part, reporting
+from .outputs import say
+
+# An enlargement has too many colours for GIF and too many greys for PBM.
+_BETTER_SUFFIX = {**dict.fromkeys((".gif", ".pbm", *VIDEO.suffixes), ".png"), ".mpo": ".jpg"}
+
+
+def gather(arguments: Sequence[Path]) -> list[Path]:
+    """The inputs, each once. A file that the user named stays, so that it can fail by name."""
+    wanted = [path for path in arguments if os.path.isdir(path) or not is_clutter(path)] or arguments
+    paths: dict[str, Path] = {}
+    for argument in wanted:
+        try:
+            found = list_images(argument)
+        except InputError:
+            if len(wanted) == 1:
+                raise
+            found = [argument]  # it fails in its turn, and the others go on
+        for path in found:
+            paths.setdefault(os.path.abspath(path), path)
+    return list(paths.values())
+
+
+def name_results(paths: Sequence[Path], folder: Path, suffix: str | None) -> dict[Path, Path]:
+    """A file in `folder` for each input, under its own name. Where two would meet, the later is numbered."""
+    wishes = [_stem_and_suffix(path, suffix) for path in paths]
+    reserved, taken, results = {_folded(stem + end) for stem, end in wishes}, set(), {}
+    for path, (stem, end) in zip(paths, wishes, strict=True):
+        name = stem + end
+        if _folded(name) in taken:
+            numbered = (f"{stem}-{number}{end}" for number in count(2))
+            name = next(other for other in numbered if _folded(other) not in reserved)
+        reserved.add(_folded(name))
+        taken.add(_folded(name))
+        results[path] = folder / name
+    inputs = {_identity(path) for path in paths} - {None}
+    for result in results.values():
+        if _identity(result) in inputs:
+            raise InputError(f"{result} is an input, which is never replaced; choose another folder.")
+    return results
+
+
+def run_all(results: dict[Path, Path], job: Callable[[Path, Path, Report], object]) -> dict[Path, str]:
+    """Call `job(input, result, report)` for each input, and return the reasons of those that failed."""
+    failures = {}
+    with reporting(None) as report:
+        for index, (path, result) in enumerate(results.items()):
+            share = part(report, index / len(results), (index + 1) / len(results))
+            label = f"{index + 1}/{len(results)} {click.format_filename(path.name)}"
+
+            def labelled(fraction: float, stage: str, share: Report = share, label: str = label) -> None:
+                share(fraction, label)
+
+            labelled(0, "")
+            try:
+                job(path, result, labelled)
+            except InputError as error:
+                failures[path] = str(error) if str(path) in str(error) else f"{path}: {error}"
+            except MemoryError:
+                failures[path] = f"{path}: the memory ran out; use a region or a smaller scale."
+    return failures
+
+
+def summarise(results: dict[Path, Path], failures: dict[Path, str], folder: Path) -> None:
+    """Say what was written and what failed, and end with an error if anything did."""
+    for path, result in results.items():
+        if path not in failures and not result.name.startswith(f"{_stem_and_suffix(path, None)[0]}."):
+            say(f"{path} became {result}, since its own name was taken.")
+    say(f"Wrote {len(results) - len(failures)} of {len(results)} images into {folder}.")
+    for reason in failures.values():
+        say(reason, err=True)
+    if failures:
+        raise click.ClickException(f"{len(failures)} of {len(results)} images failed.")
+
+
+def _stem_and_suffix(path: Path, suffix: str | None) -> tuple[str, str]:
+    known = format_of(path)
+    ends = [end for end in known.suffixes if path.name.lower().endswith(end)] if known else [path.suffix]
+    stem, own = path.name[: len(path.name) - len(ends[0])], path.name[len(path.name) - len(ends[0]) :]
+    return stem, suffix or _BETTER_SUFFIX.get(own.lower(), own if known else ".png")
+
+
+def _folded(name: str) -> str:
+    """A name as macOS and Windows compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    if not os.path.exists(path):
+        return None
+    status = path.stat()
+    return status.st_dev, status.st_ino

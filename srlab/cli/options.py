@@ -1,0 +1,91 @@
+"""The options that `upscale` and `reconstruct` share, and the text forms of their values."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..opencl import BACKENDS
+
+FILE = click.Path(path_type=Path, readable=False)  # the reader and the writer give the better messages
+
+
+class _Text(click.ParamType):
+    """A value that `parse` reads. `expected` describes it to a user who gave something else."""
+
+    def __init__(self, name: str, parse: Callable[[str], Any], expected: str) -> None:
+        self.name, self.parse, self.expected = name, parse, expected
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self.parse(value) if isinstance(value, str) else value
+        except (ValueError, ArithmeticError):
+            self.fail(f"expected {self.expected}, not {value!r}.", param, ctx)
+
+
+def _span(text: str) -> slice:
+    ends = [int(end) if end.strip() else None for end in text.split(":")]
+    if len(ends) not in (2, 3):
+        raise ValueError(text)
+    return slice(*ends)
+
+
+def _region(text: str) -> tuple[slice, slice]:
+    rows, cols = map(_span, text.split(","))
+    return rows, cols
+
+
+def _black_and_white(text: str) -> tuple[float, float] | str:
+    if text == "auto":
+        return text
+    low, high = map(float, text.split(":"))
+    if not -math.inf < low < high < math.inf:
+        raise ValueError(text)
+    return low, high
+
+
+def _numbers(text: str) -> tuple[float, ...]:
+    return tuple(float(Fraction(entry)) for entry in text.split(","))
+
+
+SPAN = _Text("START:STOP[:STEP]", _span, "START:STOP or START:STOP:STEP, such as 10:40")
+NUMBERS = _Text("A,B", _numbers, "numbers separated by commas, such as 4/3,1.5")
+
+_SHARED = [
+    click.option(
+        "--region",
+        type=_Text("TOP:BOTTOM,LEFT:RIGHT", _region, "TOP:BOTTOM,LEFT:RIGHT, such as 100:300,50:250"),
+        help="Use only these rows and columns, counted from 0 with the end left out.",
+    ),
+    click.option(
+        "--depth",
+        type=click.Choice(["8", "16", "float"]),
+        help="The result's bit depth.  [default: the input's]",
+    ),
+    click.option(
+        "--range",
+        "value_range",
+        type=_Text("LOW:HIGH", _black_and_white, "auto or LOW:HIGH with LOW the smaller, such as 0:4000"),
+        help="Stretch these values to black and white; auto takes the result's least and greatest.",
+    ),
+    click.option("--record", type=FILE, help="Write the settings, versions and estimates as JSON."),
+    click.option("--backend", type=click.Choice(BACKENDS), default="auto", show_default=True),
+    click.option(
+        "--force", "-f", is_flag=True, help="Replace outputs that exist. Inputs are never replaced."
+    ),
+]
+
+
+def shared(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `region`, `depth`, `value_range`, `record`, `backend` and `force`."""
+    for option in reversed(_SHARED):
+        command = option(command)
+    return command
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave. The library chooses or estimates the others."""
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,101 @@
+"""What `upscale` and `reconstruct` write, checked before the computation so that no work is lost."""
+
+import json
+import platform
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from ..errors import InputError
+from ..files import Metadata, atomic_path, check_destination, check_format, check_values, write_image
+from ..imaging.arrays import Array
+
+RECORD_VERSION = 1
+
+_DEPTHS: dict[str, np.dtype] = {
+    "8": np.dtype(np.uint8),
+    "16": np.dtype(np.uint16),
+    "float": np.dtype(np.float32),
+}
+_PACKAGES = ("srlab", "numpy", "scipy", "scikit-image", "pyopencl")
+
+
+@dataclass(frozen=True)
+class Saver:
+    """Writes a result as `--depth`, `--range` and `--force` ask."""
+
+    depth: str | None
+    value_range: tuple[float, float] | str | None
+    force: bool
+
+    def check(self, path: Path, frames: Array, metadata: Metadata, scale: float) -> None:
+        """Refuse now what `path` could not hold of the result from `frames`, (count, rows, cols[, c])."""
+        shape = (round(frames.shape[1] * scale), round(frames.shape[2] * scale), *frames.shape[3:])
+        known = check_format(path, shape, metadata)
+        if self.depth and _DEPTHS[self.depth].name not in known.dtypes:
+            raise InputError(f"{path} cannot hold --depth {self.depth}; write a .tif file.")
+        if self.value_range is None:
+            check_values(path, frames, self._like(metadata))
+
+    def save(self, path: Path, image: Array, metadata: Metadata, size: Sequence[int]) -> None:
+        """Write the result of an input that had `metadata` and `size`."""
+        like = self._like(metadata).enlarged(image.shape[0] / size[0], image.shape[1] / size[1])
+        value_range = self.value_range
+        if isinstance(value_range, str):
+            value_range = extremes(image[..., :-1] if metadata.alpha else image)
+            say(f"In {path}, black is {value_range[0]:.6g} and white is {value_range[1]:.6g}.")
+        write_image(path, image, like=like, value_range=value_range, overwrite=self.force)
+
+    def _like(self, metadata: Metadata) -> Metadata:
+        return replace(metadata, dtype=_DEPTHS[self.depth]) if self.depth else metadata
+
+
+def extremes(values: Array) -> tuple[float, float]:
+    """The least and the greatest finite value, kept apart even in a flat image."""
+    finite = np.isfinite(values)
+    low = float(values.min(where=finite, initial=np.inf)) if finite.any() else 0.0
+    high = float(values.max(where=finite, initial=low))
+    return low, high if high > low else low + max(abs(low), 1)
+
+
+def check_outputs(paths: Iterable[Path | None], inputs: Sequence[Path], force: bool) -> None:
+    """Each output must be writable, and must be neither an input nor another output."""
+    seen = set()
+    for path in filter(None, paths):
+        name = str(check_destination(path, overwrite=force, inputs=inputs).resolve()).casefold()
+        if name in seen:
+            raise InputError(f"{path} is named for two outputs; give each a file of its own.")
+        seen.add(name)
+
+
+def write_record(path: Path, command: str, force: bool, **sections: Any) -> None:
+    """Write the JSON record of a run."""
+    from importlib import metadata
+
+    versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in _PACKAGES}}
+    record = {"record_version": RECORD_VERSION, "command": command, "versions": versions, **sections}
+    with atomic_path(path, overwrite=force) as temporary:
+        temporary.write_text(json.dumps(record, indent=2, default=_plain) + "\n")
+
+
+def device_name(backend: str) -> str | None:
+    """The OpenCL device behind a result's `backend`."""
+    from ..opencl import open_device
+
+    device = open_device(backend)
+    return device.name if device else None
+
+
+def say(line: str, *, err: bool = False) -> None:
+    """Print a line that may hold a file name in no valid encoding."""
+    click.echo(click.format_filename(line), err=err)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, slice):
+        return {"start": value.start, "stop": value.stop, "step": value.step}
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

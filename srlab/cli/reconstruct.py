@@ -1,0 +1,207 @@
+"""`srlab reconstruct`: joins a burst into one image, and says whether that gained detail."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from ..errors import InputError
+from ..files import (
+    Burst,
+    Metadata,
+    check_format,
+    count_frames,
+    list_images,
+    open_frames,
+    read_image,
+    read_shifts,
+    write_image,
+)
+from ..files.formats import format_of
+from ..imaging.arrays import Array, as_float
+from ..imaging.colour import luma
+from ..imaging.parameters import whole_number
+from ..multiframe import METHODS, Reconstruction, reconstruct
+from . import options
+from .outputs import Saver, check_outputs, device_name, extremes, say, write_record
+
+_FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
+_SMALL_WEIGHT = 0.1
+_NAMES_LISTED = 8
+
+
+@click.command("reconstruct")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=options.FILE)
+@click.option("--output", "-o", required=True, type=options.FILE, help="The result's file.")
+@click.option("--scale", "-s", default=2, show_default=True, help="L: a whole number from 2 to 8.")
+@click.option("--method", "-m", type=click.Choice(METHODS), default=METHODS[0], show_default=True)
+@click.option("--frames", type=options.SPAN, help="Use these frames, counted from 0 with STOP left out.")
+@click.option("--reference", default=0, help="Which of the frames used gives the field, counted from 0.")
+@click.option(
+    "--psf", help="The optics: box, gaussian:SIGMA, airy:RADIUS, estimate, or an image of the blur."
+)
+@click.option("--shifts", type=options.FILE, help="A table of dy, dx for each frame.  [default: estimated]")
+@click.option("--masks", type=options.FILE, help="An image, or one for each frame, white where usable.")
+@click.option("--std", "--deviation", type=options.FILE, help="Write each pixel's standard deviation.")
+@click.option("--weights", type=options.FILE, help="Write how much each pixel of each frame counted.")
+@click.option("--diagnosis", type=options.FILE, help="Draw the verdict's evidence, as PNG, PDF or SVG.")
+@click.option("--verdict/--no-verdict", default=True, help="Leaving the verdict out saves time.")
+@options.shared
+@click.option("--phi", type=float, help="φ: the prior's coupling of neighbours, above 0 and up to 0.25.")
+@click.option("--prior-precision", type=float, help="α: the prior's strength.  [default: estimated]")
+@click.option(
+    "--noise-variance", type=options.NUMBERS, help="1/β: for all frames or for each.  [default: estimated]"
+)
+def command(
+    inputs: tuple[Path, ...],
+    output: Path,
+    scale: int,
+    frames: slice | None,
+    psf: str | None,
+    shifts: Path | None,
+    masks: Path | None,
+    std: Path | None,
+    weights: Path | None,
+    diagnosis: Path | None,
+    verdict: bool,
+    region: tuple[slice, slice] | None,
+    depth: str | None,
+    value_range: tuple[float, float] | str | None,
+    record: Path | None,
+    force: bool,
+    **tuning: Any,
+) -> None:
+    """Join shifted frames of one scene into one sharper image.
+
+    INPUT is a folder, a pattern, a list of files, a stack or a video. Files are taken in natural order.
+    Shifts, noise and the prior's strength are estimated unless given. Transparent pixels are not used.
+
+    \b
+    srlab reconstruct burst/ -o sharp.png --scale 3
+    srlab reconstruct moon.avi -o moon.tif --frames 0:40 --region 200:500,300:700
+    """
+    whole_number(scale, "--scale", 2, 8)
+    paths, tuning, saver = list_images(inputs), options.given(tuning), Saver(depth, value_range, force)
+    settings = {"scale": scale, **tuning, "frames": frames, "region": region, "psf": psf, "shifts": shifts}
+    settings |= {"masks": masks, "depth": depth, "range": value_range}
+    psf_file = Path(psf).expanduser() if psf and format_of(Path(psf)) else None
+    others = [*filter(None, (shifts, psf_file)), *(list_images(masks) if masks else ())]
+    _check_suffixes(output, std, weights, diagnosis)
+    check_outputs([output, std, weights, diagnosis, record], [*paths, *others], force)
+
+    table = read_shifts(shifts) if shifts else None
+    if psf:
+        tuning["psf"] = luma(read_image(psf_file)) if psf_file else psf
+    if len(tuning.get("noise_variance", ())) == 1:
+        tuning["noise_variance"] = tuning["noise_variance"][0]
+    burst = open_frames(paths, frames=frames, region=region, scale=scale)
+    saver.check(output, burst.pixels, burst.metadata, scale)
+    reference = whole_number(tuning["reference"], "--reference", 0, len(burst.names) - 1)
+    if table is not None:
+        table = table[_rows_used(len(table), burst, frames, f"{shifts} has {len(table)} shifts")]
+        tuning["shifts"] = table - table[reference]
+    usable = _read_masks(masks, burst, frames, region) if masks else None
+    if burst.masks is not None:
+        usable = burst.masks if usable is None else usable & burst.masks
+
+    result = reconstruct(burst.colour, scale, masks=usable, **tuning)
+    # The picture goes first, so that it is kept if the slower diagnosis is interrupted.
+    saver.save(output, burst.with_alpha(result.image, result.shifts), burst.metadata, burst.pixels.shape[1:])
+    say("\n".join([result.summary(), *_remarks(result, burst), f"Wrote {output}."]))
+    if std:
+        _write_deviation(std, result, burst.metadata.enlarged(scale), force)
+    if weights:
+        planes = np.moveaxis(result.pixel_weights, 0, -1).astype(np.float32)
+        write_image(weights, planes, like=Metadata(bands=True), overwrite=force)
+        say(f"Wrote {weights}.")
+    if verdict or diagnosis:
+        if sys.stderr.isatty():
+            say("Judging the result; Ctrl-C skips this.", err=True)
+        say(f"Verdict: {result.diagnosis.verdict}")
+    if diagnosis:
+        from ..plots.diagnosis import diagnosis_figure
+
+        diagnosis_figure(result.diagnosis).save(diagnosis, overwrite=force)
+        say(f"Wrote {diagnosis}.")
+    if record:
+        write_record(
+            record,
+            "reconstruct",
+            force,
+            settings=settings,
+            device=device_name(result.backend),
+            inputs=burst.names,
+            output=output,
+            estimates=result.record(),
+            diagnosis=result.diagnosis.record() if verdict or diagnosis else None,
+        )
+        say(f"Wrote {record}.")
+
+
+def _check_suffixes(output: Path, std: Path | None, weights: Path | None, diagnosis: Path | None) -> None:
+    for path in filter(None, (output, std)):
+        check_format(path)
+    if weights and check_format(weights).channels:
+        raise InputError(
+            f"--weights has a plane for each frame, and needs .tif, .fits or .npy, not {weights}."
+        )
+    if diagnosis and diagnosis.suffix.lower() not in _FIGURE_SUFFIXES:
+        raise InputError(f"--diagnosis must end in {', '.join(_FIGURE_SUFFIXES)}, not {diagnosis}.")
+
+
+def _rows_used(count: int, burst: Burst, frames: slice | None, found: str) -> slice:
+    """Shifts and masks may be given for the frames used, or for the whole burst."""
+    total = burst.full_shape[0]
+    if count == len(burst.names):
+        return slice(None)
+    if count == total and frames:
+        return frames
+    used = f", of which {len(burst.names)} are used" if total != len(burst.names) else ""
+    raise InputError(f"{found}, but the burst has {total} frames{used}.")
+
+
+def _read_masks(
+    source: Path, burst: Burst, frames: slice | None, region: tuple[slice, slice] | None
+) -> Array:
+    count = count_frames(source)
+    rows = None if count == 1 else _rows_used(count, burst, frames, f"{source} has {count} masks")
+    masks = open_frames(source, frames=rows, region=region)
+    if masks.full_shape[1:] != burst.full_shape[1:]:
+        sizes = ["{2} x {1} pixels".format(*stack.full_shape) for stack in (masks, burst)]
+        raise InputError(f"The mask {masks.names[0]} is {sizes[0]}, but the frames are {sizes[1]}.")
+    levels = as_float(masks.colour if masks.colour.ndim == 3 else masks.colour.max(axis=-1))
+    # Halfway, so that masks of 0 and 1 work, and so do those with JPEG's noise in their black.
+    usable = levels > np.nanmax(levels, initial=0) / 2
+    usable = usable if masks.masks is None else usable & masks.masks
+    return np.broadcast_to(usable, burst.pixels.shape[:3])
+
+
+def _remarks(result: Reconstruction, burst: Burst) -> list[str]:
+    """What the summary can only say by number, by name."""
+    remarks = [f"The result covers the field of {burst.names[result.reference]}."] if result.reference else []
+    weak = np.flatnonzero(result.frame_weights < _SMALL_WEIGHT * np.median(result.frame_weights))
+    if weak.size:
+        remarks.append("These frames counted little or not at all:")
+        remarks += [
+            f"  {burst.names[index]} (weight {result.frame_weights[index]:.2g})"
+            for index in weak[:_NAMES_LISTED]
+        ]
+    if weak.size > _NAMES_LISTED:
+        remarks.append(f"  and {weak.size - _NAMES_LISTED} more; --record lists all the weights.")
+    return remarks
+
+
+def _write_deviation(path: Path, result: Reconstruction, metadata: Metadata, force: bool) -> None:
+    """As floats in the result's units, or else as a picture whose white is the largest deviation."""
+    like = replace(metadata, dtype=np.dtype(np.float32), alpha=False, icc_profile=None)
+    if check_format(path).channels is None:
+        write_image(path, result.std, like=like, overwrite=force)
+        say(f"Wrote {path}.")
+        return
+    deviation = result.std if result.std.ndim == 2 else result.std.mean(axis=-1)
+    white = extremes(np.append(deviation, 0))[1]
+    write_image(path, deviation, like=like, value_range=(0, white), overwrite=force)
+    say(f"Wrote {path}, in which white is a deviation of {white:.3g}.")
