@@ -2,7 +2,6 @@
 
 import html
 import math
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -38,7 +37,9 @@ class Control(ipywidgets.VBox):
 
     @property
     def value(self) -> Any:
-        return self.input.value
+        value = self.input.value
+        # A browser's slider gives 0.30000000000000004 for 0.3.
+        return float(f"{value:.12g}") if isinstance(value, float) else value
 
     @value.setter
     def value(self, value: Any) -> None:
@@ -110,17 +111,14 @@ class Estimated(Slider):
     """
 
     def __init__(self, name: str, low: float, high: float, **label: str) -> None:
-        super().__init__(name, math.sqrt(low * high), low, high, log=True, **label)
+        super().__init__(name, math.sqrt(low * high), low, high, None, log=True, **label)
         self.automatic = ipywidgets.Checkbox(True, description="estimate", indent=False)
-        self.children = (self.input, self.automatic, *self.children[1:])
+        self.children: tuple[ipywidgets.Widget, ...] = (self.input, self.automatic, *self.children[1:])
         self.add_class("srlab-estimated")
-        self._lock, self._showing = threading.RLock(), False
-        self._callbacks: list[Callable[[], None]] = []
-        self.input.observe(self._moved, "value")
 
     @property
     def value(self) -> float | None:
-        return None if self.automatic.value else self.input.value
+        return None if self.automatic.value else super().value
 
     @value.setter
     def value(self, value: float | None) -> None:
@@ -132,26 +130,13 @@ class Estimated(Slider):
         return None if value is None else super().checked(value)
 
     def on_change(self, callback: Callable[[], None]) -> None:
-        self._callbacks.append(callback)
+        self.input.observe(lambda change: None if self.automatic.value else callback(), "value")
         self.automatic.observe(lambda change: callback(), "value")
 
     def show_estimate(self, estimate: float) -> None:
         """Move the slider to `estimate`, unless the user has taken over."""
-        with self._lock:
-            if self.automatic.value:
-                self._showing = True
-                self.input.value = estimate
-                self._showing = False
-
-    def _moved(self, change: object) -> None:
-        with self._lock:
-            if self._showing:
-                return
-            if self.automatic.value:
-                self.automatic.value = False
-                return
-        for callback in self._callbacks:
-            callback()
+        if self.automatic.value:
+            self.input.value = estimate
 
 
 class Choice(Control):

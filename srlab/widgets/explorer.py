@@ -49,7 +49,7 @@ class Explorer(Panel):
         self.figure = ipywidgets.Image(format="png").add_class("srlab-figure")
         self.figure.layout.display = self.viewer.layout.display = "none"
         row = ipywidgets.Box(list(controls.values())).add_class("srlab-control-row")
-        self.children = (self._stylesheet, row, self._status_line, self.viewer, self.figure)
+        self.children = (self._support, row, self._status_line, self.viewer, self.figure)
         self.add_class("srlab-explorer")
         self.refresh()
         self.wait()

@@ -10,8 +10,8 @@ def static(name: str) -> str:
     return (files(__package__) / "static" / name).read_text(encoding="utf-8")
 
 
-class Stylesheet(anywidget.AnyWidget):
-    """Styles the box that holds it, and gives that box's sliders their names for screen readers."""
+class PanelSupport(anywidget.AnyWidget):
+    """Brings the style sheet to the panel that holds it, and says when the kernel is gone."""
 
-    _esm = static("stylesheet.js")
+    _esm = static("panel.js")
     _css = static("style.css")

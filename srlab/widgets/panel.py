@@ -11,7 +11,7 @@ import ipywidgets
 from ..errors import InputError
 from ..progress import Report
 from .controls import Control
-from .frontend import Stylesheet
+from .frontend import PanelSupport
 from .viewer import Viewer
 from .worker import Job, Worker, sentence
 
@@ -37,10 +37,11 @@ class Panel(ipywidgets.Box):
         self.controls, self.viewer = dict(controls), viewer
         self.numbers: dict[str, Any] = {}
         self.status = self.error = ""
-        self._stylesheet = Stylesheet()
+        self._support = PanelSupport()
         self._status_line = ipywidgets.HTML().add_class("srlab-status")
         self._worker = Worker(self._finished, self._progressed)
         self._holding, self._reported = False, 0.0
+        self._requested: dict[str, Any] | None = None
         for control in self.controls.values():
             control.on_change(self._changed)
 
@@ -65,7 +66,7 @@ class Panel(ipywidgets.Box):
 
     def refresh(self) -> None:
         """Start computing with the present values, and return at once."""
-        values = self.values
+        self._requested = values = self.values
         self._start(lambda report: self.compute(report, **values))
 
     def compute(self, report: Report, **values: Any) -> None:
@@ -89,7 +90,7 @@ class Panel(ipywidgets.Box):
             self._changed()
 
     def _changed(self) -> None:
-        if not self._holding:
+        if not self._holding and self.values != self._requested:
             self.refresh()
 
     def _start(self, job: Job) -> None:

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..imaging.display import display_range, to_8_bits
 
 # The browser gets at most this many pixels a side: first of the whole picture, then of the part in view.
 LONGEST_SIDE = 1536
+_LONGEST_SPECTRUM = 3072
 _SPECTRUM_RANGE_DB = 70
 _LEGEND_STOPS = 16
 
@@ -66,7 +67,7 @@ class Layer:
     value_range: tuple[float, float]
     colours: str | None = None
     quantity: str = ""
-    classes: Sequence[str] | None = field(default=None)
+    classes: Sequence[str] | None = None
 
     def tile(self, top: float = 0, left: float = 0, bottom: float = 1, right: float = 1) -> dict[str, Any]:
         """A PNG of the part between these fractions of the picture, with the box that it covers."""
@@ -147,11 +148,13 @@ def layers(pictures: Mapping[str, Picture], truth: Array | None, view: str) -> d
         limit = _typical_peak(deviations)
         shown |= {name: Layer(each, (0, limit), "magma", "deviation") for name, each in deviations.items()}
     elif view == "spectrum" and photographs:
-        finest = max(image.shape[:2] for image in photographs.values())
-        spectra = {name: _spectrum(luma(as_float(image)), finest) for name, image in photographs.items()}
+        kept = min(1, _LONGEST_SPECTRUM / max(max(image.shape[:2]) for image in photographs.values()))
+        planes = {name: luma(as_float(_middle(image, kept))) for name, image in photographs.items()}
+        finest = max(plane.shape for plane in planes.values())
+        spectra = {name: _spectrum(plane, finest) for name, plane in planes.items()}
         top = round(max(float(np.percentile(each, 99.98)) for each in spectra.values()))
         scale = (top - _SPECTRUM_RANGE_DB, top)
-        shown |= {name: Layer(each, scale, "viridis", "spectrum, dB") for name, each in spectra.items()}
+        shown |= {name: Layer(each, scale, "viridis", "dB") for name, each in spectra.items()}
     return shown
 
 
@@ -185,6 +188,11 @@ def _typical_peak(maps: Mapping[str, Array]) -> float:
     """A round size that few values exceed, taken from the last map: by convention, the result."""
     peak = np.nanpercentile(abs([*maps.values()][-1]), 99.8) if maps else 0
     return float(f"{peak:.2g}") if peak > 0 else 1.0
+
+
+def _middle(image: Array, kept: float) -> Array:
+    top, left = (int(side * (1 - kept) / 2) for side in image.shape[:2])
+    return image[top : image.shape[0] - top, left : image.shape[1] - left]
 
 
 def _spectrum(plane: Array, finest: Sequence[int]) -> Array:

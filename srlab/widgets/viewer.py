@@ -59,7 +59,9 @@ class Viewer(anywidget.AnyWidget):
     pair: traitlets.List[str] = traitlets.List(traitlets.Unicode()).tag(sync=True)
     height = traitlets.Int(None, allow_none=True).tag(sync=True)
     selectable = traitlets.Bool(False).tag(sync=True)
-    region = traitlets.List(traitlets.Int(min=0), None, minlen=4, maxlen=4, allow_none=True).tag(sync=True)
+    region: Any = traitlets.List(traitlets.Int(min=0), None, minlen=4, maxlen=4, allow_none=True).tag(
+        sync=True
+    )
     placeholder = traitlets.Unicode().tag(sync=True)
 
     _scene = traitlets.Dict().tag(sync=True)

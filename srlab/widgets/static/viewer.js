@@ -99,6 +99,7 @@ class Viewer {
     this.stage.ariaLabel = `Pictures. ${KEYS}`;
     this.stage.dataset.lmSuppressShortcuts = true; // or JupyterLab takes the keys
     this.stage.onkeydown = (event) => this.keyPressed(event);
+    this.stage.onblur = () => this.point(null);
     this.readout = make("div", { className: "readout" });
     el.classList.add("srlab-viewer");
     el.append(this.toolbar, this.stage, this.readout);
@@ -164,8 +165,8 @@ class Viewer {
       window.panes.forEach((pane, side) => {
         const { title, caption, legend } = window.labels[side];
         title[curtain ? "value" : "textContent"] = pane.name;
-        caption.textContent = [pane.quantity, pane.caption].filter(Boolean).join(" · ");
-        legend.replaceChildren(...(pane.legend ? legendOf(pane.legend) : []));
+        caption.textContent = pane.caption;
+        legend.replaceChildren(...(pane.legend ? [pane.quantity && `${pane.quantity}: `, ...legendOf(pane.legend)] : []));
       });
       window.canvas.ariaLabel = window.panes.map(({ name }) => name).join(" against ");
     });
@@ -178,7 +179,6 @@ class Viewer {
     this.regionTools.hidden = !model.get("selectable");
     this.toolbar.hidden = this.readout.hidden = !panes.length;
     this.fit();
-    this.showReadings();
   }
 
   makeWindow(sides) {
@@ -187,14 +187,15 @@ class Viewer {
     const labels = ["left", "right"].slice(0, sides).map((side) => ({
       title: sides > 1 ? make("select", { ariaLabel: `Picture on the ${side}`, onchange: choose }, ...options()) : make("b"),
       caption: make("span", { className: "caption" }),
-      legend: make("div", { className: `legend ${side}` }),
+      legend: make("div", { className: `chip legend ${side}` }),
+      reading: make("div", { className: `chip reading ${side}` }),
     }));
     const canvas = make("canvas", { role: "img" });
     const figure = make(
       "figure",
       {},
       make("figcaption", {}, ...labels.flatMap(({ title, caption }, side) => (side ? [caption, title] : [title, caption]))),
-      make("div", { className: "frame" }, canvas, ...labels.map(({ legend }) => legend)),
+      make("div", { className: "frame" }, canvas, ...labels.flatMap(({ legend, reading }) => [legend, reading])),
     );
     const window = { figure, canvas, labels };
     this.listen(window);
@@ -225,6 +226,7 @@ class Viewer {
       if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     }
     this.moved();
+    this.showReadings();
   }
 
   // Where the whole field lies on a window's canvas.
@@ -326,20 +328,22 @@ class Viewer {
   }
 
   showReadings() {
-    const notice = this.model.get("_notice");
-    const readings = this.model.get("_readings");
-    if (notice || !this.pointer || !this.panes.length) {
-      const hint = this.picking
-        ? "Drag over the region, or zoom in and press Enter."
-        : `${this.model.get("_clickable") ? "Click a pixel. " : ""}${this.el.closest(".srlab-fills") ? "Scroll" : "Ctrl + scroll"} to zoom, drag to pan, point to read values.`;
-      return this.readout.replaceChildren(make("span", { className: notice ? "notice" : "" }, notice || hint));
+    const { model, pointer } = this;
+    for (const { panes, labels } of this.windows) {
+      panes.forEach(({ name }, side) => (labels[side].reading.textContent = (pointer && model.get("_readings")[name]) || ""));
     }
-    const [row, col] = this.pixelAt(this.pointer, this.finest());
-    const names = this.windows.flatMap(({ panes }) => panes.map(({ name }) => name));
-    this.readout.replaceChildren(
-      make("span", {}, "row ", make("b", {}, row), " col ", make("b", {}, col)),
-      ...names.map((name) => make("span", {}, `${name} `, make("b", {}, readings[name] ?? "…"))),
-    );
+    const click = model.get("_clickable") ? "Click a pixel. " : "";
+    const scroll = this.el.closest(".srlab-fills") ? "Scroll" : "Ctrl + scroll";
+    let text = `${click}${scroll} to zoom, drag to pan, point to read values.`;
+    if (pointer && this.panes.length) {
+      const pixel = this.pixelAt(pointer, this.finest());
+      const frequency = this.finest().map((side, axis) => ((pixel[axis] - (side >> 1)) / side).toFixed(3));
+      const spectrum = this.scene.view === "spectrum";
+      text = spectrum ? `${frequency.join(" down, ")} across, in cycles per pixel` : `Row ${pixel.join(", column ")}`;
+    }
+    if (this.picking) text = "Drag over the region, or zoom in on it and press Enter.";
+    this.readout.textContent = model.get("_notice") || text;
+    this.readout.classList.toggle("notice", Boolean(model.get("_notice")));
   }
 
   // ---- Pointer and keyboard

@@ -1,0 +1,46 @@
+"""`srlab lab`."""
+
+from pathlib import Path
+
+import click
+
+from .extras import require_notebooks_extra
+
+
+@click.command("lab")
+@click.argument("directory", metavar="[DIR]", type=click.Path(path_type=Path), default="srlab-course")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help="By default 8888 or the next free one; 0 for any."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def command(directory: Path, port: int | None, no_browser: bool) -> None:
+    """Open JupyterLab on a copy of the notebooks in DIR (by default srlab-course).
+
+    Notebooks that DIR lacks are added. Those that it has are never touched.
+    """
+    require_notebooks_extra("lab")
+    from jupyterlab.labapp import LabApp
+
+    from ..course import lessons, write_course
+
+    copy = write_course(directory)
+    click.echo(
+        f"'{directory}': {len(copy.written)} notebooks added, {len(copy.kept)} kept as they are.", err=True
+    )
+    # After the first visit, JupyterLab reopens what the student was working on.
+    start = "/lab" if copy.kept else f"/lab/tree/{lessons(directory)[0].name}"
+    server = LabApp.initialize_server(
+        [
+            f"--ServerApp.root_dir={directory.resolve()}",
+            f"--LabApp.default_url={start}",
+            "--ServerApp.allow_root=True",  # containers have no other user; the token is still required
+            "--MappingKernelManager.transport_encryption=auto",
+            "--ServerApp.log_level=ERROR",
+            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+            "--LabApp.news_url=None",
+            *([] if port is None else [f"--port={port}", "--ServerApp.port_retries=0"]),
+            *(["--no-browser"] if no_browser else []),
+        ]
+    )
+    server.io_loop.add_callback(lambda: click.echo(server.local_url))
+    server.start()

@@ -1,0 +1,47 @@
+"""The three pages under one heading."""
+
+import threading
+
+import ipywidgets
+
+from .multiframe_page import MultiFramePage
+from .own_images_page import OwnImagesPage
+from .upscaler_page import UpscalerPage, warm_up
+
+
+class Dashboard(ipywidgets.VBox):
+    """What `srlab app` shows. The pages are `multiframe`, `upscaler` and `own_images`.
+
+    Examples
+    --------
+    >>> Dashboard().multiframe.values["scale"]
+    4
+    """
+
+    def __init__(self) -> None:
+        self.multiframe = MultiFramePage()
+        self.upscaler = UpscalerPage(start=False)
+        self.own_images = OwnImagesPage()
+        self._pages = {
+            "Many frames": self.multiframe,
+            "One image": self.upscaler,
+            "Your own": self.own_images,
+        }
+        self.tabs = ipywidgets.ToggleButtons(options=list(self._pages))
+        self.tabs.observe(self._turn_page, "value")
+        title = ipywidgets.HTML("<h1>srlab <span>a workbench for super-resolution</span></h1>")
+        header = ipywidgets.HBox([title, self.tabs]).add_class("srlab-header")
+        self._drawn: tuple[ipywidgets.Widget, ...] = (header, self.multiframe)
+        super().__init__(self._drawn)
+        self.add_class("srlab").add_class("srlab-dashboard")
+        threading.Thread(target=warm_up, daemon=True).start()
+
+    def _turn_page(self, change: object) -> None:
+        page = self._pages[self.tabs.value]
+        if page is self.upscaler and page.result is None:
+            page.refresh()
+        # A page is drawn on its first visit, and only hidden later, so that it keeps its zoom.
+        for other in self._pages.values():
+            other.layout.display = None if other is page else "none"
+        if page not in self._drawn:
+            self.children = self._drawn = (*self._drawn, page)

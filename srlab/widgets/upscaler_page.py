@@ -1,0 +1,166 @@
+"""The page on which a sample is shrunk and enlarged again."""
+
+import time
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import samples, singleimage
+from ..errors import InputError
+from ..imaging.arrays import Array
+from ..imaging.colour import luma
+from ..imaging.metrics import psnr
+from ..imaging.resampling import resize
+from ..plots.style import FILTER_MAP
+from ..progress import Report
+from . import findings
+from .controls import Choice, Slider, Toggles
+from .page import SimulationPage, sample_choice
+from .pictures import Picture, class_colours
+from .viewer import Viewer
+
+_SIDE = 256
+_ROLLOFFS = {"0": 0.0, "¼": 0.25, "½": 0.5, "¾": 0.75, "1": 1.0}
+_SETTINGS = ("low_band_weight", "rolloffs", "patch", "window")
+
+
+class UpscalerPage(SimulationPage):
+    """Shrinks a sample, enlarges it again, and shows which filter was chosen where.
+
+    Keywords set the controls, as in `set`: `image`, `scale`, `method`, `low_band_weight`, `rolloffs`,
+    `patch` and `window`. Choosing a method resets the last four to its own values. With ``start=False``
+    nothing is computed until `refresh`.
+
+    `numbers` holds `psnr` and `bicubic_psnr`, both of luma, and `shares`, the fraction of the pixels that
+    chose each of the `rolloffs`.
+
+    Examples
+    --------
+    >>> numbers = UpscalerPage(image="camera", method="fast").numbers
+    >>> numbers["psnr"] > numbers["bicubic_psnr"] + 1
+    True
+    """
+
+    PRESETS: ClassVar = {
+        "As published": {"image": "camera", "scale": 2.0, "method": "paper"},
+        "Fastest": {"method": "fast"},
+        "Best quality": {"method": "best"},
+        "Only the sharpest filter: ringing": {"image": "chart", "rolloffs": [0]},
+        "Only the gentlest filter": {"image": "chart", "rolloffs": [1]},
+        "Choose by the high band": {"low_band_weight": 0.0},
+        "Four times, in colour": {"image": "coffee", "scale": 4.0},
+    }
+
+    def __init__(self, *, start: bool = True, **values: Any) -> None:
+        method = Choice(
+            "Method",
+            {name.capitalize(): name for name in singleimage.METHODS},
+            help="Each comes with its own settings below.",
+        )
+        method.on_change(self._follow_method)
+        task = {
+            "image": sample_choice(),
+            "scale": Slider(
+                "Scale", 2.0, 1.25, 8.0, 0.25, symbol="s", help="Shrink by this, then enlarge again."
+            ),
+            "method": method,
+        }
+        selection = {
+            "low_band_weight": Slider(
+                "Low-band weight",
+                0.9,
+                0.0,
+                1.0,
+                0.05,
+                symbol="α",
+                help="At 1, the low band alone decides.",
+            ),
+            "rolloffs": Toggles(
+                "Roll-offs",
+                _ROLLOFFS,
+                _ROLLOFFS.values(),
+                symbol="β",
+                unit="parts of s − 1",
+                help="Filters on offer. 0 is sharp but rings.",
+            ),
+        }
+        search = {
+            "patch": Slider(
+                "Patch", 3, 1, 7, 2, symbol="Nₚ", unit="pixels", help="The side of what is matched."
+            ),
+            "window": Slider(
+                "Window", 15, 1, 31, 2, symbol="Nw", unit="pixels", help="The side of the area searched."
+            ),
+        }
+        super().__init__(task | selection | search, Viewer(pair=["Bicubic", "Result"]))
+        self._lay_out(
+            [self.preset, "Task", *task.values(), "Search", *search.values()],
+            ["Filter selection", *selection.values()],
+        )
+        self._begin(values, start)
+
+    def compute(self, report: Report, **values: Any) -> None:
+        if not values["rolloffs"]:
+            raise InputError("No filter is on offer; choose at least one roll-off.")
+        truth, small, bicubic = _task(values.pop("image"), values["scale"])
+        started = time.perf_counter()
+        result = singleimage.upscale(small, **values, progress=report)
+        seconds = time.perf_counter() - started
+        labels = list(_ROLLOFFS)
+        # A roll-off keeps its colour and its bar, whichever others are on offer.
+        places = np.array([list(_ROLLOFFS.values()).index(rolloff) for rolloff in result.rolloffs])
+        chosen = places[result.selection]
+        shares = np.bincount(chosen.ravel(), minlength=len(labels)) / chosen.size
+        self.result = result
+        self.numbers = numbers = {
+            "psnr": psnr(luma(result.image), luma(truth)),
+            "bicubic_psnr": psnr(luma(bicubic), luma(truth)),
+            "shares": shares[places],
+        }
+        pictures = {
+            "Truth": Picture(truth, "{1} × {0}".format(*truth.shape)),
+            "Filter map": Picture(chosen, "roll-off β", colours=FILTER_MAP, classes=labels),
+            "Bicubic": Picture(bicubic, f"{numbers['bicubic_psnr']:.2f} dB"),
+            "Result": Picture(result.image, f"{numbers['psnr']:.2f} dB"),
+        }
+        self.viewer.show(pictures, truth=truth)
+        self._findings.value = findings.headline(
+            f"{numbers['psnr'] - numbers['bicubic_psnr']:+.2f} dB", "PSNR of luma over bicubic"
+        ) + findings.bar_chart(
+            "Share of the pixels",
+            list(shares),
+            labels,
+            colours=class_colours(len(labels), FILTER_MAP),
+            style=".0%",
+            axis="roll-off β",
+        )
+        self.status = "{1} × {0} pixels ".format(*small.shape) + (
+            f"enlarged {result.scale:g} times in {1000 * seconds:.0f} ms ({result.backend})."
+        )
+
+    def _apply_preset(self) -> None:
+        if self.preset.value in self.PRESETS:
+            with self._one_change():
+                self._follow_method()  # a preset with the present method must reset its settings too
+                super()._apply_preset()
+
+    def _follow_method(self) -> None:
+        own = singleimage.METHODS[self.controls["method"].value]
+        self._assign({name: getattr(own, name) for name in _SETTINGS})
+
+
+@lru_cache(8)
+def _task(name: str, scale: float) -> tuple[Array, Array, Array]:
+    """The truth, its reduction and the baseline. Their sides are in the exact ratio `scale`."""
+    step = scale.as_integer_ratio()[0]
+    image = samples.load(name, size=_SIDE // step * step)
+    truth = image[: len(image) // step * step]
+    small = resize(truth, [round(side / scale) for side in truth.shape[:2]])
+    return truth, small, resize(small, truth.shape)
+
+
+def warm_up() -> None:
+    """Compile the kernels that the page's first moves need."""
+    for method in reversed(list(singleimage.METHODS)):
+        singleimage.upscale(np.eye(16), 2, method=method, progress=False)

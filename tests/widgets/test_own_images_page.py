@@ -1,0 +1,164 @@
+"""The page is driven through the messages that a browser would send."""
+
+import gc
+import shlex
+import tempfile
+import threading
+import time
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import srlab
+from srlab.cli import main
+from srlab.widgets import OwnImagesPage
+
+
+@pytest.fixture
+def private(tmp_path, monkeypatch):
+    """Where the page keeps uploads."""
+    (tmp_path / "private").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "private"))
+    return tmp_path / "private"
+
+
+@pytest.fixture
+def page(private):
+    return OwnImagesPage()
+
+
+@pytest.fixture
+def burst(tmp_path):
+    truth = srlab.samples.load("camera", size=96)
+    frames = srlab.simulate(truth, 2, count=6, snr_db=[35, 35, 35, 10, 35, 35], periodic=False, rng=0).frames
+    paths = [tmp_path / f"-it's <b>{index}.png" for index in (1, 2, 3, 10, 11, 12)]
+    for path, frame in zip(paths, frames, strict=True):
+        srlab.write_image(path, frame.clip(0, 1))
+    return paths
+
+
+def upload(page, files):
+    """`files` is a list of paths, or of (name, content)."""
+    files = [each if isinstance(each, tuple) else (each.name, each.read_bytes()) for each in files]
+    requests = []
+    page.upload.send = requests.append
+    page.upload._handle_custom_msg({"upload": 1, "files": [[name, len(data)] for name, data in files]}, [])
+    while "file" in (request := requests.pop()):
+        piece = files[request["file"]][1][request["start"] : request["stop"]]
+        page.upload._handle_custom_msg({"upload": 1}, [memoryview(piece)])
+    return page.wait()
+
+
+def download(page, name, folder):
+    pieces = []
+    page.downloads.send = lambda message, buffers=(): pieces.extend(buffers)
+    page.downloads._handle_custom_msg({"name": name}, [])
+    page.downloads.wait()
+    (folder / "download.tif").write_bytes(b"".join(pieces))
+    return folder / "download.tif"
+
+
+def assert_repeatable(page, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    names = {"srlab": srlab}
+    exec(page.snippets.texts["Python"], names)
+    assert names["result"].image == pytest.approx(page.result.image, abs=1e-5)
+    words = shlex.split(page.snippets.texts["Command"])[1:]
+    outcome = CliRunner().invoke(main, words)
+    assert outcome.exit_code == 0, outcome.output
+    written = srlab.read_image(words[words.index("-o") + 1])
+    assert written == pytest.approx(page.result.image.clip(0, 1), abs=1 / 255)
+
+
+def test_a_burst_from_upload_to_download_and_repetition(page, burst, tmp_path, monkeypatch):
+    upload(page, [*burst[::-1], (".DS_Store", b"x")])
+    assert "6 frames of 48 × 48 pixels" in page.status
+    page.viewer.region = [4, 2, 40, 44]
+    page.set(frames=(1, 5), reference=2, psf="gaussian:0.3").run()
+    assert (page.error, page.result.image.shape) == ("", (80, 88))
+    assert np.argmin(page.numbers["frame_weights"]) == 2  # the noisy frame, in natural order
+    assert page.numbers["verdict"] == page.result.diagnosis.verdict
+    for markup in (page._findings.value, page._status_line.value):
+        assert "&lt;b&gt;" in markup
+        assert "<b>1" not in markup
+        assert "srlab-upload" not in markup
+    full_depth, _, deviation = (name for _, name in page.downloads.offered)
+    assert np.array_equal(srlab.read_image(download(page, full_depth, tmp_path)), page.result.image)
+    assert srlab.read_image(download(page, deviation, tmp_path)) == pytest.approx(page.result.std)
+    assert_repeatable(page, tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize("region", [None, [3, 5, 20, 30]])
+def test_a_photograph_is_enlarged_and_can_be_repeated(page, tmp_path, monkeypatch, region):
+    srlab.write_image(tmp_path / "a cat.png", srlab.samples.load("chelsea", size=40))
+    upload(page, [tmp_path / "a cat.png"])
+    page.viewer.region = region
+    page.set(enlargement=2.5).run()
+    assert page.result.image.shape == ((50, 75, 3) if region else (100, 100, 3))
+    assert_repeatable(page, tmp_path, monkeypatch)
+
+
+def test_the_sample_burst_gains_detail(page):
+    page._open_sample()
+    assert page.wait().run().result.diagnosis.detail_gained
+
+
+def test_a_run_shows_progress_and_can_be_cancelled(page, burst, monkeypatch):
+    shown = threading.Event()
+
+    def endless(*arguments, progress, **options):
+        while True:
+            progress(0.5, "Solving")
+            time.sleep(0.01)
+
+    monkeypatch.setattr(srlab.multiframe, "reconstruct", endless)
+    page.load(burst)._status_line.observe(lambda change: "Solving" in change.new and shown.set(), "value")
+    page._run_button.click()
+    assert shown.wait(10)
+    page._cancel_button.click()
+    assert (page.wait(10).status, page.result, page._run_button.disabled) == ("Cancelled.", None, False)
+
+
+def test_a_bad_upload_is_named_and_costs_nothing(page, burst, private):
+    upload(page, burst)
+    assert upload(page, [("broken.png", b"not a picture")]).error.startswith("broken.png cannot be read")
+    assert page.run().result.image.shape == (96, 96)
+    upload(page, burst[:2])
+    gc.collect()
+    assert len([*private.glob("*/*")]) == 2
+
+
+def test_too_large_an_upload_is_refused_before_it_is_sent(page, private):
+    page.upload._handle_custom_msg({"upload": 1, "files": [["long.avi", 500_000_001]]}, [])
+    assert page.error.startswith("long.avi is 501 MB, and the limit is 500 MB")
+    assert not [*private.iterdir()]
+
+
+def test_more_bytes_than_announced_are_refused(page, private):
+    page.upload._handle_custom_msg({"upload": 1, "files": [["small.png", 10]]}, [])
+    page.upload._handle_custom_msg({"upload": 1}, [memoryview(bytes(1000))])
+    assert "small.png" in page.error
+    assert not [*private.iterdir()]
+
+
+@pytest.mark.parametrize(
+    "name", ["../out.png", "{}/out.png", "a\\out.png", "..", ".", "", "a\0.png", "x" * 300]
+)
+def test_a_name_cannot_lead_out_of_the_upload_s_folder(page, burst, tmp_path, name):
+    assert upload(page, [(name.format(tmp_path), burst[0].read_bytes())]).error
+    assert not [*tmp_path.rglob("out.png")]
+    assert not page.viewer.layers
+
+
+def test_a_download_gives_only_what_is_on_offer(page, burst, tmp_path):
+    assert download(page, str(burst[0]), tmp_path).read_bytes() == b""
+    assert "not on offer" in page.error
+
+
+def test_a_playlist_under_a_video_s_name_opens_no_other_file(page, burst):
+    playlist = b"ffconcat version 1.0\nfile other.txt\n"
+    assert (
+        "cannot be read" in upload(page, [("clip.avi", playlist), ("other.txt", burst[0].read_bytes())]).error
+    )
+    assert not page.viewer.layers

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+import srlab
+from srlab.widgets import MultiFramePage, UpscalerPage
+
+
+@pytest.fixture
+def frames_page():
+    return MultiFramePage()
+
+
+@pytest.fixture
+def upscaler_page():
+    return UpscalerPage(method="fast")
+
+
+def test_more_frames_give_a_better_picture(frames_page):
+    before, picture = frames_page.numbers, frames_page.viewer._scene["panes"][-1]
+    after = frames_page.set(count=16).numbers
+    assert after["psnr"] > before["psnr"] + 1 > before["bilinear_psnr"] + 4
+    assert after["estimated_noise_variance"] == pytest.approx(after["true_noise_variance"], rel=0.5)
+    shown = frames_page.viewer._scene["panes"][-1]
+    assert shown["png"] != picture["png"]
+    assert shown["caption"] == f"{after['psnr']:.2f} dB"
+    assert frames_page.status.startswith("16 of 16 frames")
+
+
+def test_scale_count_and_grid_stay_in_agreement(frames_page):
+    chosen = ((0, 1), (2, 2), (3, 0))
+    assert frames_page.set(sensors=chosen).values["count"] == 3
+    assert set(frames_page.set(count=5).values["sensors"]) > set(chosen)
+    assert frames_page.set(scale=2).values["count"] == len(frames_page.result.shifts) == 4
+    assert len(frames_page.set(scale=5, count=20).result.shifts) == 20
+
+
+def test_result_and_baselines_are_aligned_without_the_first_sensor(frames_page):
+    with_first = frames_page.set(sensors=[(0, 0), (1, 1)]).numbers
+    without = frames_page.set(sensors=[(2, 2), (3, 3)]).numbers
+    for name in ("psnr", "bilinear_psnr", "frame_psnr"):
+        assert without[name] == pytest.approx(with_first[name], abs=0.5)
+
+
+def test_values_set_by_hand_reach_the_method(frames_page):
+    result = frames_page.set(prior_precision=300, noise_precision=2000).result
+    assert result.prior_precision == pytest.approx(300)
+    assert result.noise_variance == pytest.approx(1 / 2000)
+    assert frames_page.set(prior_precision=None).result.prior_precision != pytest.approx(300)
+
+
+def test_an_empty_grid_is_explained_and_the_page_goes_on(frames_page):
+    assert "No sensor" in frames_page.set(sensors=[]).error
+    assert not frames_page.numbers
+    assert not frames_page.set(count=2).error
+    assert len(frames_page.result.shifts) == 2
+
+
+@pytest.mark.parametrize("kind", [MultiFramePage, UpscalerPage])
+def test_every_preset_runs_and_gives_its_own_picture(kind):
+    page, scores = kind(), set()
+    for name in kind.PRESETS:
+        page.preset.value = name
+        assert (page.wait().error, page.preset.value) == ("", name)
+        scores.add(page.numbers["psnr"])
+    assert len(scores) == len(kind.PRESETS)
+    assert page.set(image="brick").preset.value not in kind.PRESETS
+
+
+@pytest.mark.parametrize("method", ["fast", "best", "paper"])
+def test_a_method_on_the_page_is_the_library_s(upscaler_page, method):
+    upscaler_page.set(method="paper", window=3).set(method="fast").set(method=method)
+    truth = upscaler_page.viewer.layers["Truth"].values
+    expected = srlab.upscale(srlab.resize(truth, (128, 128)), 2, method=method)
+    assert np.array_equal(upscaler_page.result.image, expected.image)
+    assert upscaler_page.numbers["psnr"] > upscaler_page.numbers["bicubic_psnr"] + 1
+
+
+def test_the_filter_map_shows_only_the_filters_on_offer(upscaler_page):
+    upscaler_page.set(rolloffs=[0.25, 1])
+    assert set(np.unique(upscaler_page.viewer.layers["Filter map"].values)) == {1, 4}
+    assert upscaler_page.numbers["shares"].sum() == pytest.approx(1)
+    assert "at least one roll-off" in upscaler_page.set(rolloffs=[]).error
+
+
+@pytest.mark.parametrize("scale", [1.25, 2.75, 7.75])
+def test_any_scale_gives_back_the_size_of_the_truth(upscaler_page, scale):
+    layers = upscaler_page.set(image="text", scale=scale).viewer.layers
+    assert not upscaler_page.error
+    assert layers["Result"].values.shape == layers["Truth"].values.shape
