@@ -36,8 +36,6 @@ def command(directory: Path, port: int | None, no_browser: bool) -> None:
             "--ServerApp.allow_root=True",  # containers have no other user; the token is still required
             "--MappingKernelManager.transport_encryption=auto",
             "--ServerApp.log_level=ERROR",
-            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-            "--LabApp.news_url=None",
             *([] if port is None else [f"--port={port}", "--ServerApp.port_retries=0"]),
             *(["--no-browser"] if no_browser else []),
         ]

@@ -26,7 +26,7 @@ def test_a_widget_follows_its_slider_and_clicks_and_work_is_kept(browser, server
         page = browser.new_page()
         page.set_default_timeout(60_000)
         page.goto(f"{origin}/lab/tree/{mine.name}?{token}")
-        page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+        page.get_by_text("| Idle").wait_for()
         page.locator(".jp-Cell .cm-content").press("Shift+Enter")
 
         canvas, slider = page.get_by_role("img", name="Diagonal"), page.get_by_role("slider")

@@ -116,6 +116,11 @@ class Viewer {
     this.load();
   }
 
+  // In a notebook the wheel must go on scrolling the lesson.
+  get ownsWheel() {
+    return Boolean(this.el.closest("[data-voila] .srlab-dashboard"));
+  }
+
   set(values) {
     for (const [name, value] of Object.entries(values)) this.model.set(name, value);
     this.model.save_changes();
@@ -333,7 +338,7 @@ class Viewer {
       panes.forEach(({ name }, side) => (labels[side].reading.textContent = (pointer && model.get("_readings")[name]) || ""));
     }
     const click = model.get("_clickable") ? "Click a pixel. " : "";
-    const scroll = this.el.closest(".srlab-fills") ? "Scroll" : "Ctrl + scroll";
+    const scroll = this.ownsWheel ? "Scroll" : "Ctrl + scroll";
     let text = `${click}${scroll} to zoom, drag to pan, point to read values.`;
     if (pointer && this.panes.length) {
       const pixel = this.pixelAt(pointer, this.finest());
@@ -392,8 +397,7 @@ class Viewer {
     canvas.onpointerleave = () => this.point(null);
     canvas.ondblclick = (event) => this.zoomBy(this.zoom > 1 ? 0 : 4, this.positionOf(event, window));
     canvas.onwheel = (event) => {
-      // In a notebook the wheel must go on scrolling the lesson.
-      if (!(event.ctrlKey || event.metaKey || this.el.closest(".srlab-fills"))) return;
+      if (!(event.ctrlKey || event.metaKey || this.ownsWheel)) return;
       event.preventDefault();
       const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
       this.zoomBy(2 ** (-clamp(pixels, -120, 120) / 240), this.positionOf(event, window));
