@@ -66,6 +66,9 @@ def multiframe(photograph: Path | None, size: int, subsets: int, output: Path | 
         report.table(
             f"{name}-noise", experiment.noise_ratios(), f"{about}: median estimated / true variance."
         )
+        report.table(
+            f"{name}-readings", experiment.readings(), f"{about}: choices that the paper leaves open."
+        )
         report.rows(f"{name}-curves", experiment.curves)
         report.rows(f"{name}-phi", experiment.phi_effect)
         report.figure(f"figure-{number + 1}", plots.experiment_pictures(experiment))
@@ -117,7 +120,8 @@ def upscaler(
     for number, dataset in enumerate(given, start=1):
         table = next((table for table in measured if table.dataset == dataset), None)
         if table is None:
-            report.say(f"Table {number} ({dataset}) was not measured; --help says how to name its images.")
+            caption = f"Table {number} ({dataset}) was not measured, since no folder was named for it."
+            report.table(f"table-{number}", experiments.published_table(dataset), caption)
             continue
         report.table(f"table-{number}", table.side_by_side(), f"Table {number} ({dataset}). {table.remark}")
         report.table(f"table-{number}-gains", experiments.summarise(table.rows), "The measured gains.")

@@ -25,9 +25,12 @@ def bicubic(image: Array, scale: float, protocol: Protocol) -> Array:
 
 def back_projection(image: Array, scale: float, protocol: Protocol, iterations: int = 5) -> Array:
     """Bicubic, then Eq. 3 of Salvador et al. (2013)."""
-    return singleimage.back_project(
-        interpolate("bicubic", image, scale, protocol), image, iterations=iterations
-    )
+    if image.ndim == 3:
+        return np.dstack(
+            [back_projection(plane, scale, protocol, iterations) for plane in np.moveaxis(image, 2, 0)]
+        )
+    start = interpolate("bicubic", image, scale, protocol)
+    return singleimage.back_project(start, image, iterations=whole_number(iterations, "iterations", 0))
 
 
 def upscale(method: str, image: Array, scale: float, **options: Any) -> object:

@@ -1,18 +1,19 @@
 """Experiments I and II of the multi-frame paper, and the effect of the φ that it leaves unstated."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from .. import samples
 from ..imaging.arrays import Array
 from ..imaging.metrics import psnr
 from ..imaging.parameters import choice, whole_number
 from ..imaging.resampling import resize
-from ..multiframe import Burst, Reconstruction, reconstruct, simulate
+from ..multiframe import Burst, FourierProblem, Reconstruction, em_step, reconstruct, simulate
 from ..progress import Progress, part, reporting
 from . import published
 from .datasets import Source, load, named_images
@@ -24,6 +25,7 @@ SCALE = 4
 PHIS = (0.1, 0.15, 0.2, 0.22, 0.23, 0.24, 0.245, 0.249, 0.25)
 BASELINES = {"zero-order hold": "nearest", "bilinear": "bilinear"}
 _SENSORS = list(np.ndindex(SCALE, SCALE))
+_PUBLISHED_EM_STEPS = 20  # "10 to 20 iterations"
 _LEVELS_SQUARED = 255**2  # the paper's variances are on the scale 0..255
 
 
@@ -76,6 +78,12 @@ class MultiframeExperiment:
             for source in ("measured", "published")
         }
         return pd.DataFrame(ratios).groupby(self.noise["q"]).median().reset_index()
+
+    def readings(self) -> pd.DataFrame:
+        """What the paper's unstated choices do to PSNR, and to the estimated over the true noise variance."""
+        return pd.DataFrame(
+            _readings(self.truth, self.snr_db), columns=["q", "reading", "psnr", "noise_ratio"]
+        )
 
     def __repr__(self) -> str:
         return f"Experiment {self.name} on {self.image} ({self.protocol})"
@@ -167,9 +175,13 @@ def _all_sensors(truth: Array, snr_db: float, seed: int) -> Burst:
     return simulate(truth, SCALE, shifts=np.divide(_SENSORS, SCALE), snr_db=snr_db, periodic=True, rng=seed)
 
 
-def _solve(burst: Burst, chosen: Sequence[int], phi: float = 0.25) -> Reconstruction:
+def _solve(
+    burst: Burst, chosen: Sequence[int], phi: float = 0.25, noise_variance: float | None = None
+) -> Reconstruction:
     frames, shifts = burst.frames[list(chosen)], burst.shifts[list(chosen)]
-    return reconstruct(frames, SCALE, method="paper", shifts=shifts, phi=phi, progress=False)
+    return reconstruct(
+        frames, SCALE, method="paper", shifts=shifts, phi=phi, noise_variance=noise_variance, progress=False
+    )
 
 
 def _random_subset(truth: Array, snr_db: float, q: int, phi: float, seed: int) -> Row:
@@ -187,3 +199,32 @@ def _random_subset(truth: Array, snr_db: float, q: int, phi: float, seed: int) -
         "log_evidence": result.log_evidence,
         "converged": result.converged,
     }
+
+
+def _readings(truth: Array, snr_db: float) -> Iterator[tuple[int, str, float, float]]:
+    burst = _all_sensors(truth, snr_db, seed=0)
+    true_variance = burst.noise_variance[0]
+    bilinear = resize(burst.frames[0], truth.shape, kernel="bilinear")
+    cornered = ndimage.shift(bilinear, -(SCALE - 1) / 2, order=1, mode="grid-wrap")
+    yield 1, "bilinear, each sample at the centre of its box", psnr(bilinear, truth), np.nan
+    yield 1, "bilinear, each sample at the first pixel of its box", psnr(cornered, truth), np.nan
+
+    for q in (1, len(_SENSORS)):
+        frames, shifts = burst.frames[:q], burst.shifts[:q]
+        for reading, phi, held in (
+            ("converged, φ = 0.25", 0.25, None),
+            ("converged, φ = 0.24", 0.24, None),
+            ("β held at its true value", 0.25, true_variance),
+        ):
+            result = _solve(burst, range(q), phi, held)
+            yield q, reading, psnr(result.image, truth), np.median(result.noise_variance) / true_variance
+
+        # The paper does not say where EM starts. Bilinear's roughness gives α, and its misfit gives β.
+        problem = FourierProblem(frames, SCALE, shifts)
+        misfit = np.mean((simulate(bilinear, SCALE, shifts=shifts, snr_db=None).frames - frames) ** 2, (1, 2))
+        for start, noise in (("bilinear's misfit", misfit), ("the true β", burst.noise_variance[:q])):
+            precision = 1 / np.mean((ndimage.laplace(bilinear, mode="wrap") / 4) ** 2)
+            for _ in range(_PUBLISHED_EM_STEPS):
+                precision, noise = em_step(problem, precision, noise)
+            score = psnr(problem.map_image(precision, noise), truth)
+            yield q, f"{_PUBLISHED_EM_STEPS} EM steps from {start}", score, np.median(noise) / true_variance

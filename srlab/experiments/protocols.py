@@ -15,12 +15,14 @@ from scipy import ndimage
 from ..errors import InputError
 from ..imaging.arrays import Array, as_image, require_finite
 from ..imaging.colour import luma
+from ..imaging.limits import require_memory
 from ..imaging.metrics import psnr, ssim
 from ..imaging.parameters import choice, number, whole_number
 from ..imaging.resampling import KERNELS, apply_taps, resampling_taps, resize
 from ..multiframe import Sensor, simulate
 
 _SMALLEST_SIDE = 11  # SSIM's window
+_BYTES_PER_PIXEL = 200  # SSIM holds a dozen planes of doubles
 _FINER = 2  # scene pixels per pixel of the truth, under mismatch
 
 
@@ -68,6 +70,8 @@ class Protocol(ABC):
             pixels = pixels[top : top + self.crop, left : left + self.crop]
         if min(pixels.shape[:2]) < (smallest := self._smallest_side()):
             raise InputError(f"{self} needs {smallest} pixels on each side, not {pixels.shape[:2]}.")
+        rows, cols = pixels.shape[:2]
+        require_memory(_BYTES_PER_PIXEL * rows * cols, f"Scoring {cols} x {rows} pixels", "use crop (--crop)")
         identity = zlib.crc32(_levels(pixels).astype(np.uint8).tobytes())
         return self._degrade(_without_alpha(pixels), np.random.default_rng([seed, identity]))
 

@@ -1,6 +1,7 @@
 """Tables as text: CSV that reads back, and Markdown and LaTeX for a paper. Names stay plain text."""
 
 import re
+import textwrap
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -20,6 +21,7 @@ _HEADINGS = {
     "ssim": "SSIM",
     "seconds": "time (s)",
     "snr_db": "SNR (dB)",
+    "noise_ratio": "estimated / true noise",
     "phi": "φ",
     "low_band_weight": "α",
 }
@@ -32,7 +34,6 @@ _FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|['\t\r\n])")
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=\S)|(?<=www)\.")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
-    | {character: "{" + character + "}" for character in "[]*"}  # after \\ they would be its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", '"': r"\texttt{\char34}"}
     | {"α": r"$\alpha$", "β": r"$\beta$", "φ": r"$\phi$", "σ": r"$\sigma$", "×": r"$\times$"}
@@ -107,14 +108,11 @@ def to_latex(table: pd.DataFrame, caption: str = "") -> str:
     \end{table}
     """
     columns, notes = _presented(table)
-    cells = [
-        [re.sub(r"(?<![\w.])-(?=\d)", "$-$", _latex(cell)) if numeric else _latex(cell) for cell in column]
-        for column, numeric in columns
-    ]
+    cells = [_latex_column(*column) for column in columns]
     heading, *body = (" & ".join(row) + r" \\" for row in zip(*cells, strict=True))
     lines = [
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering\small" if len(columns) < 8 else r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         *([rf"\caption{{{_latex(_one_line(caption))}}}"] if caption else []),
         r"\begin{tabular}{" + "".join("r" if numeric else "l" for _, numeric in columns) + "}",
         *(r"\toprule", heading, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"),
@@ -153,7 +151,8 @@ def read_table(path: str | PathLike[str]) -> pd.DataFrame:
     """Read a CSV file that `write_table` or `srlab compare --csv` wrote. See `write_table` for an example."""
     text = dict.fromkeys(("image", "method", "protocol", "told", "settings", "error", *_FOR_THE_NOTES), str)
     try:
-        table = pd.read_csv(path, converters=text)
+        blanks = {name: [""] for name in pd.read_csv(path, nrows=0) if name not in text}
+        table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=blanks)
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from None
     if "format_version" not in table or (table.pop("format_version") != CSV_VERSION).any():
@@ -170,7 +169,17 @@ def _unquoted(cell: object) -> object:
 
 
 def _latex(text: str) -> str:
-    return re.sub(r"([-',])(?=\1)", r"\1{}", text.translate(_LATEX))  # no ligatures
+    # An empty group stops a ligature, and keeps [ and * from being options of the \\ before them.
+    return re.sub(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)|^(?=\s*[\[*])", "{}", text.translate(_LATEX))
+
+
+def _latex_column(cells: list[str], numeric: bool) -> list[str]:
+    heading, *body = map(_latex, cells)
+    if not numeric:
+        return [heading, *body]
+    if len(lines := textwrap.wrap(cells[0], 10, break_long_words=False)) > 1:
+        heading = r"\shortstack[r]{" + r"\\".join(rf"{_latex(line)}\strut" for line in lines) + "}"
+    return [heading, *(re.sub(r"(?<![\w.])-(?=\d)", "$-$", cell) for cell in body)]
 
 
 def _one_line(text: object) -> str:
@@ -193,7 +202,7 @@ def _presented(table: pd.DataFrame) -> tuple[list[tuple[list[str], bool]], list[
     """Each column as text under its heading, with whether it is numeric; and the notes."""
     table = table.copy()
     notes = [_join_interval(table)] if "gain_low" in table else []
-    if any(str(name).endswith("seconds") for name in table) and "method" in table:
+    if {"seconds", "measured_seconds"} & set(table) and "method" in table:
         notes.append(TIMING_NOTE)
     for name in _FOR_THE_NOTES:
         if name in table and (found := "; ".join(filter(None, table.pop(name).dropna().unique()))):

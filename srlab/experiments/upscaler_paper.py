@@ -104,20 +104,10 @@ class UpscalerTable:
 
     def side_by_side(self) -> pd.DataFrame:
         """Measured beside published. The rivals "sparse" and "ridge" are published only."""
-        columns = ["seconds", "psnr", "ssim"]
-        printed = pd.DataFrame.from_dict(published.UPSCALER[self.dataset], orient="index", columns=columns)
-        table = pd.DataFrame()
-        for source, means in (("measured", summarise(self.rows).set_index("method")), ("published", printed)):
-            gain = means["psnr"] - means["psnr"]["bicubic"]
-            scores = {
-                "db": means["psnr"],
-                "gain_db": gain,
-                "ssim": means["ssim"],
-                "seconds": means["seconds"],
-            }
-            table = pd.concat([table, pd.DataFrame(scores).add_prefix(f"{source}_")], axis=1)
-        order = [f"{source}_{score}" for score in scores for source in ("measured", "published")]
-        return table[order].rename_axis("method").reset_index()
+        measured = _columns("measured", summarise(self.rows).set_index("method"))
+        printed = published_table(self.dataset).set_index("method")
+        order = [name for pair in zip(measured, printed, strict=True) for name in pair]
+        return pd.concat([measured, printed], axis=1)[order].reset_index()
 
     def __repr__(self) -> str:
         return self.remark
@@ -170,3 +160,22 @@ def upscaler_table(
     return UpscalerTable(
         dataset, rows, f"Measured on {count} image{'s' * (count != 1)} ({setting}). {kinship}"
     )
+
+
+def published_table(dataset: str) -> pd.DataFrame:
+    """Table 1 ("Kodak") or 2 ("Berkeley") as the paper prints it, with each gain over bicubic.
+
+    Examples
+    --------
+    >>> published_table("Berkeley")["published_db"].tolist()
+    [28.62, 30.28, 30.47, 30.5]
+    """
+    rows = published.UPSCALER[choice(dataset, "dataset", published.UPSCALER)]
+    means = pd.DataFrame.from_dict(rows, orient="index", columns=["seconds", "psnr", "ssim"])
+    return _columns("published", means.rename_axis("method")).reset_index()
+
+
+def _columns(source: str, means: pd.DataFrame) -> pd.DataFrame:
+    gain = means["psnr"] - means["psnr"]["bicubic"]
+    scores = {"db": means["psnr"], "gain_db": gain, "ssim": means["ssim"], "seconds": means["seconds"]}
+    return pd.DataFrame(scores).add_prefix(f"{source}_")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _ROLLOFF = "Roll-off β / (s − 1)"
 _PUBLISHED: dict[str, Any] = {"color": "black", "marker": "o", "markerfacecolor": "none"}
+_BASELINE_DASHES = {"bilinear": "--", "zero-order hold": ":"}
 _PUBLISHED_MEAN = "published mean, on the authors' machine"
 _OFFSETS = ((0, -13), (0, -13), (0, 7), (0, -13))  # of the published methods' names, in points
 
@@ -40,7 +41,7 @@ def experiment_pictures(experiment: "MultiframeExperiment") -> Figure:
     """
     printed, images = published.PSNR[experiment.name], {"original": experiment.truth}
     for title, picture in experiment.pictures.items():
-        beside = f" (published {printed[title]:.2f})" if title in printed else ""
+        beside = f" (publ. {printed[title]:.2f})" if title in printed else ""
         images[f"{title}\n{psnr(picture, experiment.truth):.2f} dB{beside}"] = picture
     figure = gallery(images, value_range=(0, 1))
     figure.set_figheight(figure.get_figheight() + 0.25)
@@ -56,10 +57,12 @@ def psnr_against_frames(experiment: "MultiframeExperiment") -> Figure:
     figure, axes = new_figure(size=(PAGE_WIDTH, 3.4))
     for index, (snr_db, rows) in enumerate(reversed(list(experiment.curves.groupby("snr_db")))):
         _draw_spread(axes, rows, "q", "psnr", index, f"MAP, SNR {snr_db:g} dB")
-    at_table = experiment.curves[experiment.curves["snr_db"] == experiment.snr_db]
-    for title, dashes in (("bilinear", "--"), ("zero-order hold", ":")):
-        label = f"{title}, SNR {experiment.snr_db:g} dB"
-        axes.axhline(at_table[title].mean(), color=GREY, linestyle=dashes, linewidth=1.2, label=label)
+        for title, dashes in _BASELINE_DASHES.items():
+            axes.axhline(
+                rows[title].mean(), color=method_style(index)["color"], linestyle=dashes, linewidth=1
+            )
+    for title, dashes in _BASELINE_DASHES.items():
+        axes.plot([], color=GREY, linestyle=dashes, linewidth=1, label=title)
     printed = {q: published.PSNR[experiment.name].get(f"MAP, q = {q}") for q in range(1, 17)}
     if points := [(q, value) for q, value in printed.items() if value]:
         label = f"published, SNR {experiment.snr_db:g} dB,\non the paper's own image"

@@ -165,7 +165,7 @@ def panels(
     """Axes for `count` images whose height over width is `aspect`, in even rows of up to four."""
     cols = cols or math.ceil(count / math.ceil(count / 4))
     rows, width = math.ceil(count / cols), min(PAGE_WIDTH / cols, 3.6)
-    height = width * min(max(aspect, 0.25), 2) + 0.17 * title_lines + 0.05
+    height = width * min(max(aspect, 0.25), 2) + 0.17 * title_lines + 0.12
     figure, _ = new_figure(rows, cols, size=(width * cols, height * rows + extra_height))
     for axes in figure.axes:
         axes.set_axis_off()

@@ -1,0 +1,192 @@
+import importlib.util
+import multiprocessing
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import srlab
+from srlab.experiments import compare, protocol, sweep
+from srlab.experiments.fingerprints import fingerprint
+from srlab.experiments.store import open_store
+
+SPAWN = multiprocessing.get_context("spawn")
+
+
+def stamped(x):
+    """The stamp tells a stored row from a computed one."""
+    return {"square": x * x, "stamp": os.urandom(8).hex()}
+
+
+def defined(source, **names):
+    """A function as a notebook would hold it."""
+    namespace = {"__name__": "__main__", "np": np, **names}
+    exec(source, namespace)
+    return namespace["f"]
+
+
+def test_the_grid_takes_lists_single_values_and_labels():
+    grid = {"image": {"eye": np.eye(2), "flat": np.ones((2, 2))}, "gain": np.array([1, 3]), "note": "text"}
+    table = sweep(lambda image, gain, note: {"total": gain * image.sum()}, grid)
+    assert list(table) == ["image", "gain", "note", "total", "error", "device", "versions"]
+    assert table[["image", "total"]].to_numpy().tolist() == [
+        ["eye", 2],
+        ["eye", 6],
+        ["flat", 4],
+        ["flat", 12],
+    ]
+    assert f"numpy {np.__version__}" in table["versions"][0]
+
+
+def test_a_failing_case_is_recorded_and_tried_again(tmp_path, monkeypatch):
+    def fragile(x):
+        return {"value": 1 / (x - float(os.getenv("POLE")))}
+
+    monkeypatch.setenv("POLE", "1")
+    with pytest.warns(UserWarning, match="1 of 3 cases failed"):
+        table = sweep(fragile, {"x": range(3)}, store=tmp_path / "s")
+    assert table["error"].str.startswith("ZeroDivisionError").tolist() == [False, True, False]
+    monkeypatch.setenv("POLE", "-1")
+    assert sweep(fragile, {"x": range(3)}, store=tmp_path / "s")["value"].tolist() == [-1, 0.5, 1]
+
+
+def test_a_changed_grid_reuses_what_it_can_and_shows_nothing_else(tmp_path):
+    first = sweep(stamped, {"x": [1, 2, 3]}, store=tmp_path / "s").set_index("x")
+    fractions = []
+    second = sweep(
+        stamped, {"x": [3, 4]}, store=tmp_path / "s", progress=lambda done, _: fractions.append(done)
+    )
+    assert second["square"].tolist() == [9, 16]
+    assert second["stamp"][0] == first["stamp"][3]
+    assert fractions == [0.5, 1]
+
+
+def test_a_killed_sweep_resumes_with_every_row_once(tmp_path):
+    (tmp_path / "run.py").write_text(
+        "import os, time\n"
+        "from srlab.experiments import sweep\n"
+        "def case(x):\n"
+        "    print(x, flush=True)\n"
+        "    time.sleep(60 * (str(x) == os.getenv('HANG')))\n"
+        "    return {'square': x * x, 'odd': x % 2 in {'a', 'b', 1}}\n"
+        "print(sweep(case, {'x': range(6)}, store='rows.db')['square'].tolist())\n"
+    )
+    command = [sys.executable, "run.py"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=os.environ | {"HANG": "3"}, stdout=subprocess.PIPE, text=True
+    ) as first:
+        started = [first.stdout.readline().strip() for _ in range(4)]
+        first.kill()
+    assert started == ["0", "1", "2", "3"]
+    second = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert second.stdout.splitlines() == ["3", "4", "5", "[0, 1, 4, 9, 16, 25]"]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "def f(x): return {'y': x * VALUE}",
+        "def f(x, k=VALUE): return {'y': x * k}",
+        "K = {'k': np.full(5000, 1.0)}; K['k'][2500] = VALUE\ndef f(x): return {'y': x * K['k'][2500]}",
+        "def g(n): return g(n - 1) if n else VALUE\ndef f(x): return {'y': sum(x * g(2) for _ in 'a')}",
+        "import functools\n@functools.cache\ndef g(): return VALUE\ndef f(x): return {'y': x * g()}",
+        "def make(k): return lambda x: {'y': x * k}\nf = make(VALUE)",
+        "class F:\n def __call__(self, x): return {'y': x * self.k}\nf = F(); f.k = VALUE",
+        "class F:\n @staticmethod\n def k(): return VALUE\n def m(s, x): return {'y': x*s.k()}\nf = F().m",
+        "import functools\nf = functools.partial(lambda x, k: {'y': x * k}, k=VALUE)",
+        "import functools\ndef g(x): return 0\n@functools.wraps(g)\ndef f(x): return {'y': x * VALUE}",
+        "import threading\nLOCK = threading.Lock()\ndef f(x):\n with LOCK: return {'y': x * VALUE}",
+    ],
+)
+def test_changed_code_or_settings_leave_no_stale_row(template, tmp_path):
+    two, again, three = (defined(template.replace("VALUE", value)) for value in "223")
+    assert fingerprint(two) == fingerprint(again)
+    assert [sweep(f, {"x": 5}, store=tmp_path / "s")["y"].item() for f in (two, three)] == [10, 15]
+
+
+def test_an_edited_file_or_helper_module_leaves_no_stale_row(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    function = defined("def f():\n import bench_helper\n return bench_helper.K")
+    digests, totals = set(), []
+    for value in "12":
+        (tmp_path / "bench_helper.py").write_text(f"K = {value}")
+        (tmp_path / "data.txt").write_text(value)
+        digests.add(fingerprint(function))
+        table = sweep(lambda p: {"y": p.read_text()}, {"p": [tmp_path / "data.txt"]}, store=tmp_path / "s")
+        totals.append(table["y"].item())
+    assert len(digests) == 2
+    assert totals == ["1", "2"]
+
+
+def test_a_saved_store_of_version_1_opens(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("data") / "store-1.sqlite", tmp_path)
+    with open_store(path) as store:
+        assert store.get("sample") == {"psnr": 30.25, "error": ""}
+
+
+def test_other_files_are_refused_and_left_untouched(tmp_path):
+    (tmp_path / "notes.csv").write_text("image,psnr\n" * 50)
+    with closing(sqlite3.connect(tmp_path / "other.db")) as database:
+        database.execute("CREATE TABLE rows (x)")
+    sweep(stamped, {"x": 1}, store=tmp_path / "newer.db")
+    with closing(sqlite3.connect(tmp_path / "newer.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+    for name, message in (
+        ("notes.csv", "not a database"),
+        ("other.db", "another"),
+        ("newer.db", "version 2"),
+    ):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(srlab.InputError, match=f"{name}.*{message}"):
+            sweep(stamped, {"x": 2}, store=tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"), [({"x": []}, "no values"), ({"x": [1, 1]}, "twice"), ({"y": [1]}, "grid's names")]
+)
+def test_a_bad_grid_is_named(grid, message):
+    with pytest.raises(srlab.InputError, match=message):
+        sweep(stamped, grid)
+
+
+def scores(executor):
+    images = {name: srlab.samples.load(name, size=48) for name in ("camera", "chelsea")}
+    setting = protocol("burst-matched", count=3)
+    table = compare(images, ["bicubic", "shift-and-add"], setting, seeds=2, executor=executor)
+    assert table["psnr"].nunique() == 8
+    return table.drop(columns="seconds")
+
+
+@pytest.mark.parametrize("pool", [ThreadPoolExecutor, partial(ProcessPoolExecutor, mp_context=SPAWN)])
+def test_a_pool_gives_the_same_table(pool):
+    with pool(2) as executor:
+        pd.testing.assert_frame_equal(scores(executor), scores(None), check_exact=True)
+
+
+def test_a_dask_cluster_gives_the_same_table(needs):
+    needs(importlib.util.find_spec("distributed"), "Dask")
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        pd.testing.assert_frame_equal(scores(client.get_executor()), scores(None), check_exact=True)
+
+
+def test_a_function_that_cannot_be_sent_fails_its_rows_only():
+    with ProcessPoolExecutor(1, SPAWN) as executor, pytest.warns(UserWarning, match="2 of 2 cases failed"):
+        table = sweep(lambda x: {"y": x}, {"x": [1, 2]}, executor=executor)
+    assert table["error"].str.contains("lambda").all()
