@@ -34,7 +34,7 @@ class Dashboard(ipywidgets.VBox):
         self._drawn: tuple[ipywidgets.Widget, ...] = (header, self.multiframe)
         super().__init__(self._drawn)
         self.add_class("srlab").add_class("srlab-dashboard")
-        threading.Thread(target=warm_up, daemon=True).start()
+        threading.Thread(target=warm_up).start()
 
     def _turn_page(self, change: object) -> None:
         page = self._pages[self.tabs.value]

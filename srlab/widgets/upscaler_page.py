@@ -1,7 +1,7 @@
 """The page on which a sample is shrunk and enlarged again."""
 
 import time
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,7 +21,7 @@ from .pictures import Picture, class_colours
 from .viewer import Viewer
 
 _SIDE = 256
-_ROLLOFFS = {"0": 0.0, "¼": 0.25, "½": 0.5, "¾": 0.75, "1": 1.0}
+_FRACTIONS = {0.25: "¼", 0.5: "½", 0.75: "¾"}
 _SETTINGS = ("low_band_weight", "rolloffs", "patch", "window")
 
 
@@ -56,7 +56,7 @@ class UpscalerPage(SimulationPage):
         method = Choice(
             "Method",
             {name.capitalize(): name for name in singleimage.METHODS},
-            help="Each comes with its own settings below.",
+            help="Each brings its own settings.",
         )
         method.on_change(self._follow_method)
         task = {
@@ -66,24 +66,19 @@ class UpscalerPage(SimulationPage):
             ),
             "method": method,
         }
+        self._rolloffs = Toggles(
+            "Roll-offs",
+            {},
+            (),
+            symbol="β",
+            unit="parts of s − 1",
+            help="Filters on offer. 0 is sharp but rings.",
+        )
         selection = {
             "low_band_weight": Slider(
-                "Low-band weight",
-                0.9,
-                0.0,
-                1.0,
-                0.05,
-                symbol="α",
-                help="At 1, the low band alone decides.",
+                "Low-band weight", 0.9, 0.0, 1.0, 0.05, symbol="α", help="At 1, the low band alone decides."
             ),
-            "rolloffs": Toggles(
-                "Roll-offs",
-                _ROLLOFFS,
-                _ROLLOFFS.values(),
-                symbol="β",
-                unit="parts of s − 1",
-                help="Filters on offer. 0 is sharp but rings.",
-            ),
+            "rolloffs": self._rolloffs,
         }
         search = {
             "patch": Slider(
@@ -107,9 +102,10 @@ class UpscalerPage(SimulationPage):
         started = time.perf_counter()
         result = singleimage.upscale(small, **values, progress=report)
         seconds = time.perf_counter() - started
-        labels = list(_ROLLOFFS)
+        offered = _rolloffs(values["method"])
+        labels = list(offered)
         # A roll-off keeps its colour and its bar, whichever others are on offer.
-        places = np.array([list(_ROLLOFFS.values()).index(rolloff) for rolloff in result.rolloffs])
+        places = np.array([list(offered.values()).index(rolloff) for rolloff in result.rolloffs])
         chosen = places[result.selection]
         shares = np.bincount(chosen.ravel(), minlength=len(labels)) / chosen.size
         self.result = result
@@ -138,6 +134,10 @@ class UpscalerPage(SimulationPage):
         self.status = "{1} × {0} pixels ".format(*small.shape) + (
             f"enlarged {result.scale:g} times in {1000 * seconds:.0f} ms ({result.backend})."
         )
+        if result.backend == "numpy":
+            self.status += (
+                " OpenCL would be much faster; the command srlab devices says why it is not in use."
+            )
 
     def _apply_preset(self) -> None:
         if self.preset.value in self.PRESETS:
@@ -146,21 +146,34 @@ class UpscalerPage(SimulationPage):
                 super()._apply_preset()
 
     def _follow_method(self) -> None:
-        own = singleimage.METHODS[self.controls["method"].value]
-        self._assign({name: getattr(own, name) for name in _SETTINGS})
+        method = self.controls["method"].value
+        with self._one_change():
+            self._rolloffs.offer(_rolloffs(method), ())
+            self._assign({name: getattr(singleimage.METHODS[method], name) for name in _SETTINGS})
+
+
+def _rolloffs(method: str) -> dict[str, float]:
+    """The paper's bank, and the method's own filters."""
+    values = sorted({*singleimage.METHODS["paper"].rolloffs, *singleimage.METHODS[method].rolloffs})
+    return {_FRACTIONS.get(value, f"{value:g}"): value for value in values}
+
+
+@cache
+def _sample(name: str) -> Array:
+    return samples.load(name, size=_SIDE)
 
 
 @lru_cache(8)
 def _task(name: str, scale: float) -> tuple[Array, Array, Array]:
     """The truth, its reduction and the baseline. Their sides are in the exact ratio `scale`."""
     step = scale.as_integer_ratio()[0]
-    image = samples.load(name, size=_SIDE // step * step)
-    truth = image[: len(image) // step * step]
+    image = _sample(name)
+    truth = image[: image.shape[0] // step * step, : image.shape[1] // step * step]
     small = resize(truth, [round(side / scale) for side in truth.shape[:2]])
     return truth, small, resize(small, truth.shape)
 
 
 def warm_up() -> None:
-    """Compile the kernels that the page's first moves need."""
-    for method in reversed(list(singleimage.METHODS)):
-        singleimage.upscale(np.eye(16), 2, method=method, progress=False)
+    """Compile the kernels that the page's controls can ask for. Each size of patch has its own."""
+    for method, patch in (("paper", None), ("best", None), ("paper", 1), ("paper", 5), ("paper", 7)):
+        singleimage.upscale(np.eye(16), 2, method=method, patch=patch, progress=False)

@@ -311,7 +311,7 @@ class Viewer {
       context.fill("evenodd");
       outline(box, MARK_COLOURS[0]);
     }
-    if (this.pointer && this.windows.length > 1) {
+    if (this.pointer && this.windows.length > 1 && !(pane.name in this.model.get("_marks"))) {
       const [x, y, width, height] = place([...this.pixelAt(this.pointer, pane.shape), 1, 1]);
       const margin = Math.max(0, 3 * devicePixelRatio - width / 2);
       outline([x - margin, y - margin, width + 2 * margin, height + 2 * margin], "#fff");
