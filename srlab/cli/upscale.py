@@ -1,7 +1,6 @@
 """`srlab upscale`: enlarges one image, or many."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,10 @@ import click
 import numpy as np
 
 from ..errors import InputError
-from ..files import Picture, check_destination, check_format, open_image, write_image
+from ..files import check_destination, check_format, enlarge, open_image, write_image
 from ..files.formats import format_of
-from ..imaging.arrays import Array
 from ..imaging.parameters import number
-from ..progress import Progress, Report, part, reporting
+from ..progress import Progress
 from ..singleimage import METHODS, Upscaled, upscale
 from . import batch, options
 from .outputs import Saver, check_outputs, device_name, say, write_record
@@ -72,12 +70,11 @@ def command(
     }
     runs: list[dict[str, Any]] = []
 
-    def enlarge(path: Path, destination: Path, progress: Progress) -> Upscaled:
+    def run(path: Path, destination: Path, progress: Progress) -> Upscaled:
         check_destination(destination, overwrite=force)
         picture = open_image(path, frame=frame, region=region, scale=scale)
         saver.check(destination, picture.pixels[None], picture.metadata, scale)
-        with reporting(progress) as report:
-            result = _upscaled(picture, scale, tuning, report)
+        result: Upscaled = enlarge(picture, upscale, scale, progress=progress, **tuning)
         saver.save(destination, result.image, picture.metadata, picture.pixels.shape)
         runs.append(
             {"input": path, "output": destination, "shape": result.image.shape, "backend": result.backend}
@@ -98,7 +95,7 @@ def command(
         for path in filter(None, (target, selection)):
             check_format(path)
         check_outputs([target, selection, record], paths, force)
-        result = enlarge(paths[0], target, None)
+        result = run(paths[0], target, None)
         if selection:
             write_image(selection, result.selection, overwrite=force)
         keep_record({})
@@ -119,7 +116,7 @@ def command(
     check_outputs([record], paths, force)
     if record and os.path.abspath(record) in map(os.path.abspath, results.values()):
         raise InputError(f"{record} is named for two outputs; give each a file of its own.")
-    failures = batch.run_all(results, enlarge)
+    failures = batch.run_all(results, run)
     keep_record(failures)
     batch.summarise(results, failures, target)
 
@@ -132,33 +129,3 @@ def _is_folder(output: str, target: Path, paths: list[Path]) -> bool:
     if len(paths) > 1 and format_of(target):
         raise InputError(f"{len(paths)} images cannot share the file {target}; give -o a folder.")
     return len(paths) > 1 or not target.suffix
-
-
-def _upscaled(picture: Picture, scale: float, tuning: dict[str, Any], report: Report) -> Upscaled:
-    """Bands are no colours, so each is enlarged alone. Blank pixels, as FITS has them, stay blank."""
-    pixels = picture.pixels
-    planes = list(np.moveaxis(pixels, -1, 0)) if picture.metadata.bands else [pixels]
-    results = []
-    for index, plane in enumerate(planes):
-        share = part(report, index / len(planes), (index + 1) / len(planes))
-        blank = ~np.isfinite(plane) if plane.dtype.kind == "f" else np.array(False)
-        result = upscale(_filled(plane, blank) if blank.any() else plane, scale, **tuning, progress=share)
-        if blank.any():
-            rows, cols = (
-                ((np.arange(new) + 0.5) * old / new).astype(int)
-                for old, new in zip(plane.shape[:2], result.image.shape[:2], strict=True)
-            )
-            result.image[blank[np.ix_(rows, cols)]] = np.nan
-        results.append(result)
-    if len(results) == 1:
-        return results[0]
-    return replace(results[0], image=np.stack([result.image for result in results], axis=-1))
-
-
-def _filled(image: Array, blank: Array) -> Array:
-    """Each blank takes the value of the nearest pixel of its channel."""
-    from scipy import ndimage
-
-    spacing = (1, 1, image.size)[: image.ndim]
-    nearest = ndimage.distance_transform_edt(blank, spacing, return_distances=False, return_indices=True)
-    return np.nan_to_num(image[tuple(nearest)], posinf=0, neginf=0)

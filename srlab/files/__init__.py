@@ -3,6 +3,7 @@
 from .destination import atomic_path, check_destination
 from .formats import SUFFIXES
 from .listing import list_images
+from .planes import enlarge
 from .reading import count_frames, open_frames, open_image, read_frames, read_image
 from .records import Burst, Metadata, Picture, PixelSize
 from .shifts import read_shifts
@@ -19,6 +20,7 @@ __all__ = [
     "check_format",
     "check_values",
     "count_frames",
+    "enlarge",
     "list_images",
     "open_frames",
     "open_image",

@@ -72,7 +72,8 @@ def _mean_excess(values: Array) -> float:
 def quantised(pixels: Array, dtype: np.dtype) -> Array:
     """The image in `dtype`, contiguous: unsigned levels span 0..1, and signed ones keep the units."""
     if pixels.dtype.name == dtype.name:
-        return np.ascontiguousarray(pixels, dtype)
+        # Flattening also resets the stride of an axis of length one, which libpng's wrapper checks.
+        return np.ascontiguousarray(pixels, dtype).ravel().reshape(pixels.shape)
     stored = np.empty(pixels.shape, dtype)
     step = max(1, _BLOCK // pixels[0].size)
     for top in range(0, len(pixels), step):

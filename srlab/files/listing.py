@@ -56,10 +56,11 @@ def _expanded(path: Path) -> list[Path]:
             return _images_among(path.iterdir(), f"The folder {path} holds no images")
         except OSError as error:
             raise InputError(f"The folder {path} cannot be read: {error.strerror}.") from None
-    if os.path.exists(path) or not re.search(r"[*?[]", str(path)):
-        return [path]
     folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())
-    matches = glob.glob(str(path.relative_to(folder)), root_dir=folder, recursive=True)
+    pattern = str(path.relative_to(folder))
+    if os.path.exists(path) or not re.search(r"[*?[]", pattern):
+        return [path]
+    matches = glob.glob(pattern, root_dir=folder, recursive=True)
     return _images_among((folder / match for match in matches), f"No images match {path}")
 
 

@@ -9,14 +9,21 @@ import numpy as np
 
 from ..errors import InputError
 from ..imaging.arrays import Array
-from .listing import PathLike, as_path
+from .listing import PathLike, as_path, natural_key
 
 _AXES = {
-    **dict.fromkeys(("y", "dy", "ty", "row", "rows", "drow", "vertical", "down"), 0),
-    **dict.fromkeys(("x", "dx", "tx", "col", "cols", "dcol", "column", "columns", "horizontal", "across"), 1),
+    **dict.fromkeys(("y", "dy", "ty", "row", "rows", "drow", "vertical"), 0),
+    **dict.fromkeys(("x", "dx", "tx", "col", "cols", "dcol", "column", "columns", "horizontal"), 1),
 }
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_LABEL_TITLE = re.compile(
+    r"(frame|file|image|slice|index|name)[ _]?(name|number|index|no\.?)?", re.IGNORECASE
+)
+_SUMMARY_LABELS = ("total", "sum", "mean", "average")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d+)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+# A spreadsheet's errors, such as #N/A and #DIV/0!, are cells and start no comment.
+_COMMENT = re.compile(r"(^|\s)#(?!N/A|[A-Z/0]+[!?])")
 _LARGEST_FILE = 10_000_000  # bytes
+_DECIMAL_COMMAS = "if decimals have commas, put semicolons between the cells"
 
 _Row = tuple[int, list[str]]  # a line's number and its cells
 
@@ -26,6 +33,7 @@ def read_shifts(path: PathLike) -> Array:
 
     Cells are separated by commas, semicolons, tabs or spaces. A header such as ``dx, dy`` or ``row, col``
     settles the order and lets other columns stand beside them. Without one, the two columns are row, col.
+    A column of frame numbers or file names puts the rows in the frames' natural order.
 
     Examples
     --------
@@ -36,28 +44,15 @@ def read_shifts(path: PathLike) -> Array:
            [-0.25,  0.5 ]])
     """
     path = as_path(path)
-    rows = _split(_lines(path))
-    # What stands above the header, or above the first row of numbers, is a title.
-    header = next((index for index, (_, cells) in enumerate(rows) if _columns(cells, path)), None)
-    if header is None:
-        return _without_header(rows, path)
-    columns, width = _columns(rows[header][1], path), len(rows[header][1])
-    if any(len(cells) > 1 and _all_numbers(cells) for _, cells in rows[:header]):
-        raise InputError(f"{path}, line {rows[header][0]}: the header must stand above all the shifts.")
-    shifts = []
-    for line, cells in rows[header + 1 :]:
-        if not max(columns) < len(cells) <= width:
-            raise InputError(
-                f"{path}, line {line}: {_count(cells)} under a header of {width}; "
-                "give each frame one row, and use semicolons between cells if decimals have commas."
-            )
-        shifts.append([_value(cells[column], line, path) for column in columns])
+    rows = _split(_text(path))
+    headers = [index for index, (_, cells) in enumerate(rows) if _is_header(cells)]
+    shifts = _under_header(rows, headers[-1], path) if headers else _without_header(rows, path)
     if not shifts:
-        raise InputError(f"{path} has a header and no shifts.")
+        raise InputError(f"{path} holds no shifts; give each frame a row of two numbers, dy and dx.")
     return np.array(shifts)
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def _text(path: Path) -> str:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise InputError(f"{path} is over {_LARGEST_FILE // 10**6} MB, too large for a table of shifts.")
@@ -67,87 +62,105 @@ def _lines(path: Path) -> list[tuple[int, str]]:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if "\0" in text:
         raise InputError(f"{path} is a workbook or UTF-16 text; save it as CSV in UTF-8.")
-    # A leading # starts a comment, unless a header follows it, as NumPy's savetxt writes one.
-    return [(index + 1, line.replace("\u2212", "-")) for index, line in enumerate(text.splitlines())]
+    return text.replace("\N{MINUS SIGN}", "-")
 
 
-def _split(lines: list[tuple[int, str]]) -> list[_Row]:
-    """Cells by the separator of the last row, without blank rows, comments and empty cells at the end."""
-    lines = [(number, line.rstrip()) for number, line in lines if line.strip(' \t,;"')]
-    data = [line.partition("#")[0] for _, line in lines if not line.lstrip().startswith("#")]
-    last = data[-1].strip() if data else ""
-    separator = next((mark for mark in ";\t" if mark in last), "," if "," in last else " ")
-    if separator == "," and len(last.split()) > 1 and _all_numbers(last.split()):
+def _split(text: str) -> list[_Row]:
+    """The rows that are not blank. Of the comments only a header is kept, as NumPy's savetxt writes it."""
+    lines = [
+        (number, _COMMENT.split(line[:10_000], maxsplit=1))
+        for number, line in enumerate(text.splitlines(), 1)
+    ]
+    last = next((parts[0].strip() for _, parts in reversed(lines) if re.search(r"\d", parts[0])), ",")
+    separator = next((mark for mark in ";\t," if mark in last), " ")
+    if separator == "," and len(last.split()) > 1 and all(map(_NUMBER.fullmatch, last.split())):
         separator = " "  # "0,5 0,25" has decimal commas
+
+    def cells(line: str) -> list[str]:
+        row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+        return [cell.strip().rstrip(",") for cell in row]
+
     rows: list[_Row] = []
-    for number, line in lines:
-        comment = line.lstrip().startswith("#")
-        if comment and len(rows) and _all_numbers(rows[-1][1][-1:]):
-            continue
-        text = re.sub(r"\s#.*", "", line.lstrip("# ")).strip(" ")
-        cells = [
-            cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-        ]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells and (not comment or {_axis(cell) for cell in cells} >= {0, 1}):
-            rows.append((number, cells))
-    return rows
+    started = False
+    for number, (content, *comment) in lines:
+        if content.strip(' \t,;"') and not content.startswith("```"):
+            rows.append((number, cells(content)))
+            started = True
+        elif comment and not started and _is_header(cells(comment[-1])):
+            rows.append((number, cells(comment[-1])))
+    # A spreadsheet saves the empty columns around a table too.
+    used = {index for _, row in rows for index, cell in enumerate(row) if cell}
+    kept = [(number, [cell for index, cell in enumerate(row) if index in used]) for number, row in rows]
+    return [(number, row) for number, row in kept if any(row)]
 
 
-def _axis(cell: str) -> int | None:
+def _axis(title: str) -> int | None:
     """0 for a title such as "dy", "Shift Y (px)" or "rowOffset", 1 for its twin, None for any other."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", cell)
-    axes = {_AXES.get(re.sub("shift|offset|delta", "", word.lower())) for word in words} - {None}
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", title)
+    axes = {_AXES.get(re.sub("shifts?|offsets?|delta", "", word.lower())) for word in words} - {None}
     return axes.pop() if len(axes) == 1 else None
 
 
-def _columns(cells: list[str], path: Path) -> list[int]:
-    """Where the row and column shifts stand, if these cells are a header."""
-    found = [[index for index, cell in enumerate(cells) if _axis(cell) == axis] for axis in (0, 1)]
-    if not all(found):
-        return []
-    for indices in found:
-        if len(indices) > 1:
-            titles = " and ".join(repr(cells[index]) for index in indices)
-            raise InputError(f"{path} has the columns {titles} for one axis; keep or rename one.")
-    return [found[0][0], found[1][0]]
+def _is_header(cells: list[str]) -> bool:
+    return {0, 1} <= set(map(_axis, cells)) and not any(map(_NUMBER.fullmatch, cells))
 
 
-def _without_header(rows: list[_Row], path: Path) -> Array:
+def _under_header(rows: list[_Row], header: int, path: Path) -> list[list[float]]:
+    line, titles = rows[header]
+    if any(sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 1 for _, cells in rows[:header]):
+        raise InputError(f"{path}, line {line}: the header must stand above all the shifts.")
+    columns = []
+    for axis in (0, 1):
+        found = [title for title in titles if _axis(title) == axis]
+        if len(found) > 1:
+            raise InputError(
+                f"{path} has the columns {found[0]!r} and {found[1]!r} for one axis; rename one."
+            )
+        columns.append(titles.index(found[0]))
+    label = next((index for index, title in enumerate(titles) if _LABEL_TITLE.fullmatch(title)), None)
+
+    body = []
+    for line, cells in rows[header + 1 :]:
+        if any(cells[len(titles) :]):
+            raise InputError(
+                f"{path}, line {line}: {_count(cells)} under {len(titles)} titles; {_DECIMAL_COMMAS}."
+            )
+        if cells[0].lower().rstrip(":") in _SUMMARY_LABELS:
+            raise InputError(f"{path}, line {line}: {cells[0]!r} is no frame; remove that row.")
+        body.append((line, cells + [""] * len(titles)))
+    if label is not None and all(cells[label] for _, cells in body):
+        body.sort(key=lambda row: natural_key(Path("frame " + row[1][label].replace("/", " "))))
+    return [[_value(cells[column], line, path) for column in columns] for line, cells in body]
+
+
+def _without_header(rows: list[_Row], path: Path) -> list[list[float]]:
     shifts: list[list[float]] = []
     for line, cells in rows:
-        cells = cells[next(index for index, cell in enumerate(cells) if cell) :] if not cells[0] else cells
-        if not shifts and not any(_NUMBER.fullmatch(cell) for cell in cells):
-            if len(cells) > 1 or _axis(cells[0]) is not None:
+        filled = [cell for cell in cells if cell]
+        if not shifts and not any(map(_NUMBER.fullmatch, cells)):
+            if len(filled) > 1 or _axis(cells[0]) is not None:  # else it is the table's title
                 raise InputError(
-                    f"{path}, line {line}: the header {', '.join(cells)!r} does not say which column is "
-                    "vertical; name the columns dy and dx."
+                    f"{path}, line {line}: {', '.join(filled)[:60]!r} does not say which column is "
+                    "vertical and which horizontal; name them dy and dx."
                 )
-        elif len(cells) != 2:
+        elif any(cells[2:]):
             raise InputError(
-                f"{path}, line {line}: {_count(cells)} and no header to say which are the two shifts; "
-                "add one that names dy and dx, and use semicolons between cells if decimals have commas."
+                f"{path}, line {line}: {_count(cells)} and no header to say which are the shifts; "
+                f"add one that names dy and dx, and {_DECIMAL_COMMAS}."
             )
         else:
-            shifts.append([_value(cell, line, path) for cell in cells])
-    if not shifts:
-        raise InputError(f"{path} holds no shifts; give each frame a row of two numbers, dy and dx.")
-    return np.array(shifts)
+            shifts.append([_value(cell, line, path) for cell in [*cells, ""][:2]])
+    return shifts
 
 
 def _value(cell: str, line: int, path: Path) -> float:
-    # No shift runs to thousands of pixels with a separator, so a comma inside a cell is a decimal one.
+    if not cell:
+        raise InputError(f"{path}, line {line}: a shift is missing; each frame needs two, dy and dx.")
+    # No shift runs to thousands of pixels, so a comma inside a cell is a decimal one.
     if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
-        raise InputError(f"{path}, line {line}: {cell!r} is not a number of pixels.")
+        raise InputError(f"{path}, line {line}: {cell[:40]!r} is not a number of pixels.")
     return value
 
 
-def _all_numbers(cells: list[str]) -> bool:
-    return all(
-        _NUMBER.fullmatch(cell) and not cell.endswith(",") and not cell.startswith(",") for cell in cells
-    )
-
-
 def _count(cells: list[str]) -> str:
-    return f"{len(cells)} cell{'s' * (len(cells) != 1)} ({' | '.join(cells)[:60]})"
+    return f"{len(cells)} cells ({' | '.join(cells)[:60]})"

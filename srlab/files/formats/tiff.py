@@ -35,14 +35,17 @@ def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
             raise ValueError("it holds no image")
         # Reduced series are thumbnails.
         full = [series for series in tiff.series if not series.keyframe.is_reduced] or tiff.series
-        counts = [math.prod(_frame_shape(series)) for series in full]
+        # tifffile saves a plain stack for ImageJ as channels, where ImageJ marks real ones as a composite.
+        plain = burst and tiff.is_imagej and (tiff.imagej_metadata or {}).get("mode") != "composite"
+        axes = ["QYX" if plain and series.axes == "CYX" else _axes(series) for series in full]
+        counts = [math.prod(_frame_shape(*pair)) for pair in zip(full, axes, strict=True)]
         starts = np.cumsum([0, *counts])
 
         def decode(indices: range) -> Iterator[Array]:
             for index in indices:
                 which = int(np.searchsorted(starts, index, side="right")) - 1
                 page = full[which].keyframe
-                samples = _samples(tiff, full[which], index - int(starts[which]))
+                samples = _samples(tiff, full[which], axes[which], index - int(starts[which]))
                 yield upright(_interpreted(samples, page), _orientation(page))
 
         first, page = full[0], full[0].keyframe
@@ -68,9 +71,11 @@ def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
     )
     if fits_imagej and (calibrated or metadata.bands):
         # ImageJ's own layout opens there with its channels apart and its scale in the user's unit.
-        options |= {"imagej": True, "metadata": {"axes": "YXS" if colour else "CYX"[-pixels.ndim :]}}
-        if channels > 1 and not colour:
-            pixels = np.moveaxis(pixels, -1, 0)
+        options |= {"imagej": True, "metadata": {"axes": "TZCYXS"}}
+        if metadata.bands:
+            options["metadata"]["mode"] = "composite"
+        planes = pixels[None] if colour else np.moveaxis(np.atleast_3d(pixels), -1, 0)[..., None]
+        pixels = planes[None, None]
         if size:
             options["metadata"]["unit"] = size.unit.replace("µ", "u").encode("ascii", "replace").decode()
     else:
@@ -87,8 +92,8 @@ def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
     tifffile.imwrite(path, pixels, iccprofile=metadata.icc_profile, **options)
 
 
-def _frame_shape(series: TiffPageSeries) -> list[int]:
-    return [side for axis, side in zip(_axes(series), series.shape, strict=True) if axis not in _IMAGE_AXES]
+def _frame_shape(series: TiffPageSeries, axes: str) -> list[int]:
+    return [side for axis, side in zip(axes, series.shape, strict=True) if axis not in _IMAGE_AXES]
 
 
 def _axes(series: TiffPageSeries) -> str:
@@ -98,12 +103,12 @@ def _axes(series: TiffPageSeries) -> str:
     return series.keyframe.axes.rjust(series.ndim, "Q")
 
 
-def _samples(tiff: TiffFile, series: TiffPageSeries, index: int) -> Array:
+def _samples(tiff: TiffFile, series: TiffPageSeries, axes: str, index: int) -> Array:
     """One frame as (rows, cols, samples), read from its own pages only."""
-    axes, page_shape = _axes(series), series.keyframe.shape
+    page_shape = series.keyframe.shape
     count = series.size // math.prod(page_shape)
     outer = next(n for n in range(series.ndim + 1) if math.prod(series.shape[:n]) == count)
-    position = iter(np.unravel_index(index, _frame_shape(series)))
+    position = iter(np.unravel_index(index, _frame_shape(series, axes)))
     key = tuple(slice(None) if axis in _IMAGE_AXES else next(position) for axis in axes)
     pages = np.arange(count).reshape(series.shape[:outer])[key[:outer]]
     if series.dataoffset is None:

@@ -1,7 +1,7 @@
 """Video through FFmpeg (PyAV), decoded one frame at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
@@ -33,7 +33,8 @@ def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
     layout = ("gray16le" if deep else "gray") if grey else ("rgb48le" if deep else "rgb24")
 
     def decode(indices: range) -> Iterator[Array]:
-        with _open(path) as container:
+        # A recording that was cut off ends at its last whole frame, and the reader says how many are missing.
+        with _open(path) as container, suppress(av.FFmpegError):
             container.streams.video[0].thread_type = "AUTO"
             for index, frame in zip(range(indices[-1] + 1), container.decode(video=0), strict=False):
                 if index in indices:

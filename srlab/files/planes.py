@@ -1,0 +1,56 @@
+"""Takes what scientific files hold, separate bands and blank pixels, through a method for photographs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..imaging.arrays import Array
+from ..progress import Progress, Report, part, reporting
+from .records import Picture
+
+
+def enlarge(
+    picture: Picture, upscale: Callable[..., Any], scale: float, *, progress: Progress = None, **options: Any
+) -> Any:
+    """Call `upscale` on an opened image as the command line does, and return its result.
+
+    Bands are not colours, so each is enlarged alone. NaN pixels stay NaN and spoil no others.
+
+    Examples
+    --------
+    >>> from srlab import upscale
+    >>> from srlab.files import Metadata
+    >>> sky = Picture(np.array([[7.0, np.nan]]), Metadata())
+    >>> enlarge(sky, upscale, 2, backend="numpy").image[0].round(3)
+    array([ 7.,  7., nan, nan])
+    """
+
+    def enlarged(plane: Array, report: Report) -> Any:
+        if plane.dtype.kind != "f" or not (blank := ~np.isfinite(plane)).any():
+            return upscale(plane, scale, **options, progress=report)
+        result = upscale(_filled(plane, blank), scale, **options, progress=report)
+        sides = zip(plane.shape[:2], result.image.shape[:2], strict=True)
+        rows, cols = (((np.arange(new) + 0.5) * old / new).astype(int) for old, new in sides)
+        result.image[blank[np.ix_(rows, cols)]] = np.nan
+        return result
+
+    with reporting(progress) as report:
+        if not picture.metadata.bands or picture.pixels.ndim == 2:
+            return enlarged(picture.pixels, report)
+        count = picture.pixels.shape[2]
+        results = [
+            enlarged(picture.pixels[..., band], part(report, band / count, (band + 1) / count))
+            for band in range(count)
+        ]
+    return replace(results[0], image=np.stack([result.image for result in results], axis=-1))
+
+
+def _filled(image: Array, blank: Array) -> Array:
+    """Each blank takes the value of the nearest pixel of its channel."""
+    from scipy import ndimage
+
+    spacing = (1, 1, image.size)[: image.ndim]
+    nearest = ndimage.distance_transform_edt(blank, spacing, return_distances=False, return_indices=True)
+    return np.nan_to_num(image[tuple(nearest)], posinf=0, neginf=0)

@@ -1,0 +1,38 @@
+import click
+import pytest
+from click.testing import CliRunner
+
+from srlab.cli import COMMANDS, main
+
+
+def test_help_lists_every_command_and_imports_nothing_heavy(run_python):
+    done = run_python("""
+        import sys
+        from srlab.cli import main
+        main(["--help"], standalone_mode=False)
+        assert not {"numpy", "pyopencl", "matplotlib", "ipywidgets"} & set(sys.modules)
+    """)
+    assert all(f"  {name} " in done.stdout for name in COMMANDS)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(name):
+    result = CliRunner().invoke(main, [name, "--help"])
+    assert (result.exit_code, result.stdout.split()[:3]) == (0, ["Usage:", "srlab", name])
+
+
+def test_a_mistyped_command_is_named():
+    with pytest.raises(click.UsageError, match="upscal"):
+        main(["upscal"], standalone_mode=False)
+
+
+def test_devices_marks_the_one_in_use(device):
+    result = CliRunner().invoke(main, ["devices"])
+    assert result.exit_code == 0
+    assert f"* {device.name}\n" in result.stdout
+
+
+def test_devices_gives_the_remedy_when_none_works(run_python):
+    done = run_python("from srlab.cli import main; main(['devices'])", PYOPENCL_CTX="no such platform")
+    assert "no such platform" in done.stdout
+    assert "NumPy instead" in done.stdout

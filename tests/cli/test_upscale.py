@@ -1,0 +1,199 @@
+import json
+import os
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import srlab
+from srlab.cli import main
+from srlab.files import Metadata, PixelSize, open_image
+
+PHOTO = (srlab.samples.load("astronaut", size=24)[:20] * 255).round().astype(np.uint8)
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["upscale", *arguments], catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def photo(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    srlab.write_image("photo.png", PHOTO)
+
+
+@pytest.fixture
+def no_work(monkeypatch):
+    monkeypatch.setattr("srlab.cli.upscale.upscale", lambda *_, **__: pytest.fail("the computation started"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "scale", "options"),
+    [
+        ("", 2, {}),
+        ("--scale 1.5 --method best", 1.5, {"method": "best"}),
+        (
+            "-m paper --rolloffs 0,1 --low-band-weight 0.5 --patch 5 --window 7 --steps 3/2,4/3 "
+            "--back-projections 1 --keep-low-band --lobes 2",
+            2,
+            {"method": "paper", "rolloffs": (0, 1), "low_band_weight": 0.5, "patch": 5, "window": 7}
+            | {"steps": (3 / 2, 4 / 3), "back_projections": 1, "remove_low_band": False, "lobes": 2},
+        ),
+    ],
+)
+def test_the_command_gives_the_librarys_picture(flags, scale, options):
+    assert (
+        run(
+            "photo.png",
+            "-o",
+            "a.npy",
+            "--depth",
+            "float",
+            "--selection",
+            "b.png",
+            "--backend",
+            "numpy",
+            *flags.split(),
+        ).exit_code
+        == 0
+    )
+    expected = srlab.upscale(PHOTO, scale, backend="numpy", **options)
+    np.testing.assert_array_equal(np.load("a.npy"), expected.image)
+    np.testing.assert_array_equal(open_image("b.png").pixels, expected.selection)
+
+
+def test_depth_alpha_profile_and_pixel_size_are_kept():
+    profile = imagecodecs.cms_profile("adobergb")
+    like = Metadata(np.dtype("u2"), icc_profile=profile, pixel_size=PixelSize(4e-4, 4e-4, "cm"))
+    srlab.write_image("in.tif", np.dstack([PHOTO, np.full(PHOTO.shape[:2], 51, np.uint8)]), like=like)
+    assert run("in.tif", "-o", "out.tif", "--scale", "4", "--region", "2:12,:8").exit_code == 0
+    picture = open_image("out.tif")
+    assert (picture.pixels.shape, picture.pixels.dtype) == ((40, 32, 4), np.uint16)
+    assert (picture.metadata.alpha, picture.metadata.icc_profile) == (True, profile)
+    assert picture.metadata.pixel_size.width == pytest.approx(1e-4)
+    np.testing.assert_allclose(picture.pixels[..., 3], 13107, atol=1)
+
+
+def test_a_second_dye_is_not_taken_for_alpha():
+    dyes = PHOTO[..., :2] * np.array([1, 0], np.uint8)
+    srlab.write_image("in.tif", dyes, like=Metadata(bands=True))
+    assert run("in.tif", "-o", "out.tif").exit_code == 0
+    expected = srlab.upscale(PHOTO[..., 0], 2).image.clip(0, 1)
+    np.testing.assert_allclose(srlab.read_image("out.tif")[..., 0], expected, atol=0.51 / 255)
+
+
+def test_blank_pixels_stay_blank_and_spoil_no_others():
+    sky = np.full((12, 12), 700, np.float32)
+    sky[3, 4] = np.nan
+    srlab.write_image("in.fits", sky)
+    assert run("in.fits", "-o", "out.fits").exit_code == 0
+    np.testing.assert_allclose(srlab.read_image("out.fits"), np.kron(sky, np.ones((2, 2))), rtol=1e-4)
+
+
+def test_other_units_go_into_png_with_a_range():
+    np.save("counts.npy", PHOTO[..., 0] * 40.0 + 500)
+    assert "black is" in run("counts.npy", "-o", "a.png", "--range", "auto").stdout
+    assert (srlab.read_image("a.png").min(), srlab.read_image("a.png").max()) == (0, 1)
+
+
+@pytest.mark.usefixtures("no_work")
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("photo.png -o photo.png --force", "photo.png is an input"),
+        ("photo.png -o taken.png", "taken.png exists; replace it with --force"),
+        ("photo.png -o absent/a.png", "there is no folder absent"),
+        ("photo.png -o a.xyz", "a.xyz has no suffix that srlab writes"),
+        ("photo.png -o a.png --selection a.png", "a.png is named for two outputs"),
+        ("photo.png -o a.png --record photo.png -f", "photo.png is an input"),
+        ("photo.png -o a.jpg --depth 16", "a.jpg cannot hold --depth 16"),
+        ("photo.png -o a.png --scale 1000", "--scale must be a number above 1 and at most 8, not 1000"),
+        ("photo.png -o a.png --region 5", "expected TOP:BOTTOM,LEFT:RIGHT"),
+        ("photo.png -o a.png --range 5:1", "LOW the smaller"),
+        ("photo.png taken.png -o a.png", "2 images cannot share the file a.png"),
+        ("absent.png -o a.png", "absent.png does not exist"),
+        ("counts.npy -o a.png", "the image runs from 0 to 9000"),
+        ("counts.npy -o a.tif --depth 8", "the image runs from 0 to 9000"),
+        ("counts.npy -o a.webp --scale 8", "a.webp cannot hold 72008 x 8 pixels"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_work(arguments, cause):
+    Path("taken.png").write_bytes(b"precious")
+    np.save("counts.npy", np.arange(9001.0)[None])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = run(*arguments.split())
+    assert result.exit_code != 0
+    assert cause in result.stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_force_replaces_a_result():
+    Path("a.png").write_bytes(b"old")
+    assert run("photo.png", "-o", "a.png", "--force").exit_code == 0
+    assert srlab.read_image("a.png").shape == (40, 48, 3)
+
+
+def test_a_batch_goes_past_bad_files_and_gives_each_result_its_own_name():
+    for index, name in enumerate(["a/x.png", "a/x-2.png", "a/X.tif", "b/x.png"]):
+        Path(name).parent.mkdir(exist_ok=True)
+        srlab.write_image(name, np.full((4, 4), 10 * index, np.uint8))
+    for name in ("a/broken.jpg", "a/.DS_Store", "a/notes.txt", "b/raw.cr2", "b/Thumbs.db"):
+        Path(name).write_bytes(b"no image")
+    result = run(
+        "a",
+        "b/x.png",
+        "b/raw.cr2",
+        "b/Thumbs.db",
+        "a/x.png",
+        "-o",
+        "out/new",
+        "--format",
+        "png",
+        "--record",
+        "run.json",
+    )
+
+    assert result.exit_code == 1
+    assert "Wrote 4 of 6" in result.stdout
+    assert [line.split()[0] for line in result.stderr.splitlines()] == ["a/broken.jpg", "b/raw.cr2", "Error:"]
+    levels = {path.name: open_image(path).pixels[0, 0] for path in Path("out/new").iterdir()}
+    assert levels == {"X.png": 20, "x-3.png": 0, "x-2.png": 10, "x-4.png": 30}
+    assert [entry["input"] for entry in json.loads(Path("run.json").read_text())["failed"]] == [
+        "a/broken.jpg",
+        "b/raw.cr2",
+    ]
+
+
+def test_a_batch_never_writes_over_its_inputs():
+    result = run(".", "-o", ".", "--force")
+    assert result.exit_code == 1
+    assert "photo.png is an input" in result.stderr
+    np.testing.assert_array_equal(open_image("photo.png").pixels, PHOTO)
+
+
+def test_a_bad_option_fails_a_batch_once():
+    result = run("photo.png", "-o", "out/", "--patch", "4")
+    assert (result.exit_code, result.stderr.count("\n"), os.listdir()) == (1, 1, ["photo.png"])
+    assert "patch" in result.stderr
+
+
+def test_an_interruption_ends_quietly_and_leaves_nothing(monkeypatch):
+    def interrupt(path, *_):
+        path.write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("srlab.files.formats.common.write", interrupt)
+    result = run("photo.png", "-o", "a.png")
+    assert (result.exit_code, result.stderr.split()[-1], os.listdir()) == (130, "Interrupted.", ["photo.png"])
+
+
+def test_a_photograph_needs_none_of_the_slow_imports(run_python):
+    run_python("""
+        import sys
+        from srlab.cli import main
+        main(["upscale", "photo.png", "-o", "a.png"], standalone_mode=False)
+        slow = {"matplotlib", "pandas", "skimage", "tifffile", "av", "astropy"} & set(sys.modules)
+        assert not slow, slow
+    """)
