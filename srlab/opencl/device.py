@@ -20,7 +20,7 @@ _DEFAULT_GROUPS = {1: (64,), 2: (16, 4), 3: (16, 4, 1)}
 
 # Fresh memory costs a page fault every 4 kB, which is more than a short kernel takes to fill it.
 _POOLED_BYTES = range(1 << 16, 1 << 26)
-_MOST_IDLE_BYTES = 128 << 20
+_MOST_IDLE_BYTES = 256 << 20
 
 _SECONDS_BEFORE_NOTICE = 1.0
 
@@ -46,7 +46,8 @@ class Device:
         self.largest_array_bytes: int = handle.max_mem_alloc_size
         self.context = cl.Context([handle])
         self.queue = cl.CommandQueue(self.context)
-        self._pool = MemoryPool(ImmediateAllocator(self.queue))
+        # Sizes are rounded up to a power of two, so that arrays of about one size take turns in the cache.
+        self._pool = MemoryPool(ImmediateAllocator(self.queue), leading_bits_in_bin_id=0)
         self._programs: dict[tuple[object, ...], Program] = {}
         self._lock = threading.RLock()
         self._seconds_compiling = 0.0
@@ -167,9 +168,14 @@ class Program:
             first_use = name not in self._kernels
             if first_use:
                 self._kernels[name] = cl.Kernel(self._built, name)
+                # With the types declared, setting a number takes a microsecond instead of twenty.
+                self._kernels[name].set_scalar_arg_dtypes([_scalar_type(value) for value in arguments])
             kernel = self._kernels[name]
-            kernel.set_args(*map(_as_argument, arguments))
+            kernel.set_args(
+                *[value.buffer if isinstance(value, DeviceArray) else value for value in arguments]
+            )
             if first_use:
+                device.finish()
                 with device._compiling():  # PoCL generates the machine code at the first launch
                     cl.enqueue_nd_range_kernel(device.queue, kernel, rounded, group).wait()
             elif device._timings is not None:
@@ -181,9 +187,9 @@ class Program:
                 cl.enqueue_nd_range_kernel(device.queue, kernel, rounded, group)
 
 
-def _as_argument(value: object) -> object:
-    if isinstance(value, DeviceArray):
-        return value.buffer
+def _scalar_type(value: object) -> DTypeLike | None:
+    if isinstance(value, float):
+        return np.float32
     if isinstance(value, int):
-        return np.int32(value)
-    return np.float32(value) if isinstance(value, float) else value
+        return np.int32
+    return value.dtype if isinstance(value, np.generic) else None

@@ -39,8 +39,8 @@ kernel void align_windows(global short16 *out, int blocks, int rows, const globa
     const global int *c = centres + block * LANES;
     for (int shift = 0; shift < shifts; shift++) {
         const global short *p = levels + row * pitch + shift;
-        out[at * shifts + shift] = (short16)(p[c[0]], p[c[1]], p[c[2]], p[c[3]], p[c[4]], p[c[5]], p[c[6]], p[c[7]],
-                                             p[c[8]], p[c[9]], p[c[10]], p[c[11]], p[c[12]], p[c[13]], p[c[14]], p[c[15]]);
+#define FOUR(lane) p[c[lane]], p[c[lane + 1]], p[c[lane + 2]], p[c[lane + 3]]
+        out[at * shifts + shift] = (short16)(FOUR(0), FOUR(4), FOUR(8), FOUR(12));
     }
 }
 
@@ -128,9 +128,11 @@ kernel void blend(global float16 *out, int blocks, int rows, const global float 
                   const global float16 *image, float index)
 {
     THIS_BLOCK(1);
-    int16 votes = 0;
+    float16 sum = 0;
 #pragma unroll
-    for (int k = 0; k < PATCH * PATCH; k++)
-        votes -= LOAD(float, 16, selection + (row + k / PATCH) * pitch + block * LANES + k % PATCH) == index;
-    out[at] = (index > 0 ? out[at] : 0) + convert_float16(votes) * (1.0f / (PATCH * PATCH)) * image[at];
+    for (int k = 0; k < PATCH * PATCH; k++) {
+        const float16 chosen = LOAD(float, 16, selection + (row + k / PATCH) * pitch + block * LANES + k % PATCH);
+        sum += chosen == index ? image[at] : 0;
+    }
+    out[at] = (index > 0 ? out[at] : 0) + sum * (1.0f / (PATCH * PATCH));
 }

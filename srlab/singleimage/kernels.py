@@ -140,7 +140,7 @@ class Kernels:
     def _padded(
         self, program: Program, name: str, plane: Plane, margin: int, dtype: DTypeLike, *more: float
     ) -> Plane:
-        # Work-items at the far edges read for all their rows and lanes, and a patch's row has a lane to spare.
+        # Work-items at the far edges read all their rows and lanes, and a patch's row has spare lanes.
         out = self._empty(plane.rows + 2 * margin + GROUP_ROWS - 1, plane.pitch + 2 * margin + 3, dtype)
         return _run(program, name, out, plane, plane.rows, plane.cols, margin, *more)
 
@@ -158,7 +158,7 @@ class Kernels:
 
 
 def _run(program: Program, name: str, out: Plane, *arguments: object, rows_each: int = 1) -> Plane:
-    """Launch a kernel with one work-item for each block of `out`, or for `rows_each` blocks above each other."""
+    """Launch one work-item for each block of `out`, or for each `rows_each` blocks above each other."""
     blocks = out.pitch // LANES
     unwrapped = (value.array if isinstance(value, Plane) else value for value in arguments)
     program.run(name, (blocks, -(-out.rows // rows_each)), out.array, blocks, out.rows, *unwrapped)
@@ -167,7 +167,7 @@ def _run(program: Program, name: str, out: Plane, *arguments: object, rows_each:
 
 @lru_cache(512)
 def _pieces(device: Device, axis: AxisFilter, outputs: int) -> tuple[DeviceArray, DeviceArray, int]:
-    """A banded matrix as dense pieces of `outputs` rows: their first columns, their weights and their width."""
+    """A banded matrix as dense pieces of `outputs` rows: their first columns, weights and width."""
     matrix = axis.matrix
     piece, output = np.divmod(np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), outputs)
     firsts = np.minimum.reduceat(matrix.indices, matrix.indptr[:-1:outputs])

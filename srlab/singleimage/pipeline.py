@@ -17,15 +17,15 @@ Plane = Any
 """A plane in the engine's memory."""
 
 # The refinement's tolerance starts at this multiple of the image's contrast, and shrinks with each pass.
-_FIRST_TOLERANCE = 1.8
-_TOLERANCE_DECAY = 0.75
+_FIRST_TOLERANCE = 2.1
+_TOLERANCE_DECAY = 0.6
 _LEAST_CONTRAST = 1e-3
 
-# Enlarging sharpens noise too, so it is smoothed first, with these multiples of it as the tolerance.
-_TOLERANCE_PER_NOISE = 1.7
-_TOLERANCE_PER_JPEG_STEP = 0.7
+# Enlarging sharpens noise too, so non-local means smooths the input first.
+_DENOISING_WINDOW = 5
+_TOLERANCE_PER_NOISE = 1.8
 _HARMLESS_NOISE = 0.004
-_HALF_DETAIL_JPEG_STEP = 0.04
+_HALF_TRUST_JPEG_STEP = 0.04
 
 
 class Bands(NamedTuple):
@@ -46,9 +46,11 @@ def find_detail(
     report: Report,
 ) -> tuple[Plane, Plane | None]:
     """What to add to a bicubic enlargement of `luma`, and the last step's selection if it had a choice."""
+    # JPEG's errors are largest in the frequencies from which detail is inferred, so less of it is trusted.
+    trust = 1 / (1 + survey.jpeg_step / _HALF_TRUST_JPEG_STEP)
     noise = max(0, survey.noise**2 - _HARMLESS_NOISE**2) ** 0.5
-    tolerance = max(_TOLERANCE_PER_NOISE * noise, _TOLERANCE_PER_JPEG_STEP * survey.jpeg_step)
-    observed = engine.refine(luma, tolerance, settings.refinement_window) if tolerance > 1e-6 else luma
+    tolerance = max(_TOLERANCE_PER_NOISE * noise, trust * survey.jpeg_step)
+    observed = engine.refine(luma, tolerance, _DENOISING_WINDOW) if tolerance > 1e-6 else luma
 
     steps = settings.steps or default_steps(scale)
     scales = [*accumulate(steps[:-1], mul), scale]
@@ -66,8 +68,6 @@ def find_detail(
             image = back_project(engine, image, observed, fine, region, settings.back_projections)
         coarse, done = fine, done + reached**2
 
-    # JPEG's errors are largest in the frequencies from which detail is inferred, so less of it is trusted.
-    trust = 1 / (1 + survey.jpeg_step / _HALF_DETAIL_JPEG_STEP)
     smooth = engine.resample(engine.combine(1 - trust, observed, -1, luma), filters.bicubic(region, coarse))
     return engine.combine(trust, image, 1, smooth), selection
 
@@ -78,7 +78,7 @@ def enlarge_once(
     """One step of the paper's Section 2, with the selection of Section 2.1 if there are several filters."""
     images, costs, patch = [], [], settings.patch
     for fraction in settings.rolloffs:
-        rolloff = fraction * (step - 1)
+        rolloff = fraction * min(step - 1, 1)  # above 1 a raised cosine no longer interpolates
         bands = split_bands(engine, image, coarse, fine, step, rolloff, settings)
         matches = engine.search(bands.enlarged, bands.low, fine, coarse, patch, settings.window)
         high = engine.average_examples(bands.high, matches, patch, settings.overlap)

@@ -50,8 +50,8 @@ def combine(weight: float, plane: Array, other_weight: float, other: Array) -> A
 
 
 def levels_per_unit(patch: int) -> float:
-    """The finest whole-number scale on which a patch's distance fits in 16 bits."""
-    return 2 * (0xFFFF // patch**2 // 2) / (2 * LIMIT)
+    """The finest whole-number scale on which a difference fits in 15 bits and a patch's distance in 16."""
+    return min(0x7FFF, 0xFFFF // patch**2) // 2 / LIMIT
 
 
 def search(enlarged: Array, low: Array, fine: Region, coarse: Region, patch: int, window: int) -> Matches:
@@ -102,7 +102,7 @@ def average_examples(high: Array, matches: Matches, patch: int, overlap: bool) -
     around = Matches(*(np.pad(field, patch // 2, "edge") for field in matches))
     total = np.zeros(matches.cost.shape, high.dtype)
     for (i, j), example in _examples(high, around, patch):
-        # Pixel (i, j) of a patch lands as far from its centre as the centre is from the pixel that it covers.
+        # The patch whose pixel (i, j) covers a pixel is centred on the opposite side of it.
         total += _neighbours(example, patch)[patch - 1 - i][patch - 1 - j]
     return total / patch**2
 

@@ -26,7 +26,7 @@ class Settings:
     window: int = 15
     steps: tuple[float, ...] | None = None
     back_projections: float = 5
-    lobes: int = 4
+    lobes: int = 6
     analysis_widening: float = 1
     overlap: bool = True
     remove_low_band: bool = True
@@ -36,17 +36,18 @@ class Settings:
 
 
 _FAST = Settings(
-    rolloffs=(0.75,),
+    rolloffs=(0.6,),
     window=5,
     back_projections=UNTIL_EXACT,
-    analysis_widening=2.7,
+    analysis_widening=3.3,
+    lobes=4,
     remove_low_band=False,
     refinements=1,
     noise=None,
 )
 METHODS = {
     "fast": _FAST,
-    "best": replace(_FAST, window=15, refinements=4, refinement_window=7),
+    "best": replace(_FAST, window=21, refinements=5, refinement_window=11),
     "paper": Settings(),
 }
 

@@ -1,7 +1,5 @@
 """The paper's stages one by one, on plain grey arrays, for teaching and for trying variations."""
 
-import numpy as np
-
 from ..imaging.arrays import Array
 from . import pipeline, reference
 from .grid import Region
@@ -10,7 +8,7 @@ from .reference import Matches
 from .settings import Settings
 
 
-def split_bands(image: Array, scale: float, rolloff: float, *, lobes: int = 4) -> Bands:
+def split_bands(image: Array, scale: float, rolloff: float, *, lobes: int = Settings.lobes) -> Bands:
     """Enlarge an image with a raised cosine, and split it into two bands with the same filter.
 
     Parameters
@@ -25,6 +23,7 @@ def split_bands(image: Array, scale: float, rolloff: float, *, lobes: int = 4) -
 
     Examples
     --------
+    >>> import numpy as np
     >>> bands = split_bands(np.eye(8), 1.5, 0.25)
     >>> bands.enlarged.shape, np.allclose(bands.low + bands.high, np.eye(8))
     ((12, 12), True)
@@ -47,6 +46,7 @@ def match_patches(enlarged: Array, low: Array, *, patch: int = 3, window: int = 
 
     Examples
     --------
+    >>> import numpy as np
     >>> image = np.arange(25.0).reshape(5, 5)
     >>> match_patches(image, image, window=3).cols[2]
     array([0, 1, 2, 3, 4])
@@ -67,6 +67,7 @@ def average_examples(high: Array, matches: Matches, *, patch: int = 3) -> Array:
 
     Examples
     --------
+    >>> import numpy as np
     >>> bands = split_bands(np.eye(8), 1.5, 0.25)
     >>> average_examples(bands.high, match_patches(bands.enlarged, bands.low)).shape
     (12, 12)
@@ -88,6 +89,7 @@ def back_project(estimate: Array, observed: Array, *, iterations: float = 5) -> 
 
     Examples
     --------
+    >>> import numpy as np
     >>> back_project(np.zeros((2, 4)), np.ones((1, 2))).round(3)
     array([[1., 1., 1., 1.],
            [1., 1., 1., 1.]])

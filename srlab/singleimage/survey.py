@@ -1,5 +1,6 @@
 """What the pipeline must know about the whole image before it starts on a tile. A sample is enough."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from . import noise as estimators
 
 _SAMPLED_PIXELS = 8192
 _SAMPLED_PATCHES = 400
+_CLOSELY_SAMPLED_PIXELS = 1 << 18
+_SMALLEST_DRAWING = 8  # fewer pixels than this are outliers
 _OUTLIER_SHARE = 0.002  # at each end of the range
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -34,7 +37,7 @@ class Survey:
 def survey(image: Array, noise: float | None) -> Survey:
     """Measure an image of shape (rows, cols, channels). A `noise` that is given is taken as it is."""
     alpha = image[..., -1] if image.shape[2] in (2, 4) else None
-    alpha_range = None if alpha is None else as_float(np.array([alpha.min(), alpha.max()])).tolist()
+    alpha_range = None if alpha is None else _extremes(alpha)
     some_hidden = alpha_range is not None and alpha_range[0] <= 0 < alpha_range[1]
 
     def sample(side: int, stride: int, count: int) -> Array:
@@ -46,18 +49,18 @@ def survey(image: Array, noise: float | None) -> Survey:
 
     squares = sample(2, 1, _SAMPLED_PIXELS // 2)
     low, high = _usual_range(squares[:, 0, 0])
-    if low == high:  # all but a few pixels are alike, as in a small drawing
-        colours = image if alpha is None else image[..., :-1]
-        colours = colours[alpha > 0] if some_hidden and alpha is not None else colours
-        low, high = as_float(np.array([colours.min(), colours.max()])).tolist()
-    centre, spread = low / 2 + high / 2, (high - low) or abs(high) or 1.0
+    centre, spread = low / 2 + high / 2, high - low
+    if spread == 0:  # nearly all pixels are alike: look closer, for a small drawing
+        marks = abs(sample(1, 1, _CLOSELY_SAMPLED_PIXELS) - centre)
+        marks = marks[marks > 0]
+        spread = float(np.median(marks)) if marks.size >= _SMALLEST_DRAWING else abs(centre) or 1.0
 
     def normalised(values: Array) -> Array:
         return ((values - centre) / spread).clip(-1, 1).astype(np.float32)
 
     squares = normalised(squares)
-    differences = abs(np.concatenate([squares[:, 0] - squares[:, -1], squares[..., 0] - squares[..., -1]]))
-    contrast = float(differences.sum()) / max(1, differences.size)
+    differences = abs(np.r_[np.diff(squares, axis=1).ravel(), np.diff(squares, axis=2).ravel()])
+    contrast = float(differences.mean()) if differences.size else 0.0
     if noise is not None:
         return Survey(centre, spread, contrast, noise / spread, 0.0, alpha_range)
     spectra = estimators.block_spectra(normalised(sample(16, 8, _SAMPLED_PATCHES)))
@@ -80,7 +83,12 @@ def _squares(image: Array, side: int, stride: int, count: int) -> Array:
 
 def _usual_range(values: Array) -> tuple[float, float]:
     """The range without the few most extreme values, so that a hot pixel does not set it."""
-    if values.size < 8:
+    if values.size == 0:
         return 0.0, 0.0
-    ordered, skipped = np.sort(values), max(1, int(_OUTLIER_SHARE * values.size))
+    ordered, skipped = np.sort(values), math.ceil(_OUTLIER_SHARE * values.size) if values.size > 4 else 0
     return float(ordered[skipped]), float(ordered[-1 - skipped])
+
+
+def _extremes(values: Array) -> tuple[float, float]:
+    low, high = as_float(np.array([values.min(), values.max()]))
+    return float(low), float(high)

@@ -1,4 +1,4 @@
-"""`upscale`, the upscaler's entry point: it checks the job, cuts it into tiles and runs them."""
+"""`upscale`, the upscaler's entry point."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,17 +11,14 @@ from ..imaging.limits import require_memory
 from ..imaging.parameters import number
 from ..imaging.result import Result
 from ..opencl import open_device
-from ..progress import Progress, Report, part, reporting
-from . import filters, reference
-from .channels import join_channels, split_channels
-from .grid import Region, tiles
+from ..progress import Progress, part, reporting
+from . import reference
 from .kernels import Kernels
-from .pipeline import Engine, find_detail
 from .settings import Settings, checked_settings
 from .survey import survey
+from .tiling import enlarge_in_tiles, working_bytes
 
-_TILE_SIDE = 1536  # in pixels of the result
-_WORKING_BYTES_PER_PIXEL = 200  # of one tile of the result
+_ALWAYS_FITS_BYTES = 64e6  # asking the system would add a tenth to the time of so small a job
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,7 +49,10 @@ class Upscaled(Result):
 
     def summary(self) -> str:
         rows, cols = self.image.shape[:2]
-        return f"Enlarged {self.scale:g} times to {cols} x {rows} pixels ({self.method}, {self.backend})."
+        lines = [f"Enlarged {self.scale:g} times to {cols} x {rows} pixels ({self.method}, {self.backend})."]
+        if self.jpeg_step:
+            lines.append("The input shows JPEG compression, so less detail was added.")
+        return "\n".join(lines)
 
     def _main_array(self) -> Array:
         return self.image
@@ -94,7 +94,7 @@ def upscale(
         "paper" is the method as published. The others search with one filter, end with non-local means,
         and allow for noise and JPEG compression.
     rolloffs : sequence of floats from 0 to 1
-        The bank of raised cosines. In a step of factor s, each has β = rolloff x (s - 1).
+        The bank of raised cosines. In a step of factor s, each has β = rolloff x min(s - 1, 1).
     low_band_weight : float from 0 to 1
         α of Eq. 2, which selects among the filters.
     patch, window : odd int, at most 7 and 31
@@ -150,7 +150,7 @@ def upscale(
         refinement_window=refinement_window,
         noise=noise,
     )
-    large, selection = _allocate_result(pixels, scale)
+    large, selection = _allocate_result(pixels, scale, settings)
     require_finite(pixels, "image")
     device = open_device(backend)
     engine = Kernels(device) if device else reference
@@ -162,7 +162,7 @@ def upscale(
         for index, group in enumerate(groups):
             found = survey(source[..., group], settings.noise)
             share = part(report, index / len(groups), (index + 1) / len(groups))
-            _enlarge_tiles(
+            enlarge_in_tiles(
                 engine, source[..., group], target[..., group], selection, scale, settings, found, share
             )
         report(1.0, "Done")
@@ -172,36 +172,12 @@ def upscale(
     )
 
 
-def _allocate_result(pixels: Array, scale: float) -> tuple[Array, Array]:
+def _allocate_result(pixels: Array, scale: float, settings: Settings) -> tuple[Array, Array]:
     rows, cols = (round(side * scale) for side in pixels.shape[:2])
     dtype = as_float(pixels[:1, :1]).dtype
     needed = rows * cols * (pixels[0, 0].size * dtype.itemsize + 1)
-    needed += min(rows * cols, _TILE_SIDE**2) * _WORKING_BYTES_PER_PIXEL
-    job = f"Enlarging {pixels.shape[1]} x {pixels.shape[0]} pixels {scale:g} times"
-    require_memory(needed, job, "use a smaller scale or a part of the image")
+    needed += working_bytes(pixels.shape, scale, settings)
+    if needed > _ALWAYS_FITS_BYTES:
+        job = f"Enlarging {pixels.shape[1]} x {pixels.shape[0]} pixels {scale:g} times"
+        require_memory(needed, job, "use a smaller scale or a part of the image")
     return np.empty((rows, cols, *pixels.shape[2:]), dtype), np.zeros((rows, cols), np.uint8)
-
-
-def _halo(settings: Settings) -> int:
-    return 16 + settings.window
-
-
-def _enlarge_tiles(engine: Engine, source, target, selection, scale, settings, found, report: Report) -> None:
-    cores = tiles(source.shape, round(_TILE_SIDE / scale))
-    for index, core in enumerate(cores):
-        region = core.widened(_halo(settings))
-        fine, kept = region.scaled(scale), core.scaled(scale)
-        luma, channels = split_channels(engine, source[region.pixels()], region, found)
-        share = part(report, index / len(cores), (index + 1) / len(cores))
-        detail, chosen = find_detail(engine, luma, region, scale, settings, found, share)
-        join_channels(
-            engine,
-            channels,
-            detail,
-            filters.bicubic(region, fine),
-            kept.pixels(fine),
-            found,
-            target[kept.pixels()],
-        )
-        if chosen is not None:
-            selection[kept.pixels()] = engine.download(chosen)[kept.pixels(fine)]

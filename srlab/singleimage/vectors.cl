@@ -23,7 +23,7 @@
 #define CLAMP(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))
 
 /* The block that starts at (row, col), which may lie beyond the border: there the edge repeats. */
-inline float16 block_at(const global float *plane, int rows, int cols, int row, int col)
+static float16 block_at(const global float *plane, int rows, int cols, int row, int col)
 {
     const global float *line = plane + CLAMP(row, 0, rows - 1) * ((cols + LANES - 1) / LANES * LANES);
     if (col >= 0 && col + LANES <= cols) return LOAD(float, 16, line + col);
