@@ -154,13 +154,19 @@ class Choice(Control):
         named = dict(options) if isinstance(options, Mapping) else {str(each): each for each in options}
         few = len(named) <= _MOST_BUTTONS and sum(map(len, named)) <= _MOST_LETTERS_ON_BUTTONS
         self._values = list(named.values())
-        super().__init__(
-            (ipywidgets.ToggleButtons if few else ipywidgets.Dropdown)(options=list(named.items())),
-            name,
-            **label,
-        )
+        # The widget holds only the labels, since it would take a value of None for no choice at all.
+        kind = ipywidgets.ToggleButtons if few else ipywidgets.Dropdown
+        super().__init__(kind(options=list(named)), name, **label)
         if value is not None:
             self.value = value
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.input.index]
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.input.index = self._values.index(self.checked(value))
 
     def checked(self, value: Any) -> Any:
         if value not in self._values:

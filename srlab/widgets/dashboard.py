@@ -3,10 +3,12 @@
 import threading
 
 import ipywidgets
+import numpy as np
 
+from .. import multiframe, singleimage
 from .multiframe_page import MultiFramePage
 from .own_images_page import OwnImagesPage
-from .upscaler_page import UpscalerPage, warm_up
+from .upscaler_page import UpscalerPage
 
 
 class Dashboard(ipywidgets.VBox):
@@ -34,7 +36,7 @@ class Dashboard(ipywidgets.VBox):
         self._drawn: tuple[ipywidgets.Widget, ...] = (header, self.multiframe)
         super().__init__(self._drawn)
         self.add_class("srlab").add_class("srlab-dashboard")
-        threading.Thread(target=warm_up).start()
+        threading.Thread(target=_warm_up).start()
 
     def _turn_page(self, change: object) -> None:
         page = self._pages[self.tabs.value]
@@ -45,3 +47,11 @@ class Dashboard(ipywidgets.VBox):
             other.layout.display = None if other is page else "none"
         if page not in self._drawn:
             self.children = self._drawn = (*self._drawn, page)
+
+
+def _warm_up() -> None:
+    """Compile the kernels that the controls can ask for. Each size of patch has its own."""
+    image = np.random.default_rng(0).random((16, 16))
+    for method, patch in (("paper", None), ("best", None), ("paper", 1), ("paper", 5), ("paper", 7)):
+        singleimage.upscale(image, 2, method=method, patch=patch, progress=False)
+    multiframe.reconstruct([image, image.T], 4, shifts=[(0, 0), (0.5, 0.5)], progress=False)

@@ -159,7 +159,7 @@ class MultiFramePage(SimulationPage):
             "estimated_noise_variance": result.noise_variance,
         }
         pictures = {
-            "Truth": Picture(burst.truth, "{} × {}".format(*burst.truth.shape)),
+            "Truth": Picture(burst.truth, "{1} × {0}".format(*burst.truth.shape)),
             "One frame": Picture(
                 blocks if any(sensors[0]) else burst.frames[0], f"{numbers['frame_psnr']:.2f} dB"
             ),

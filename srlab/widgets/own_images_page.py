@@ -1,13 +1,11 @@
 """The page for the user's own burst or photograph."""
 
 import time
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import ipywidgets
 import numpy as np
@@ -15,12 +13,11 @@ import numpy as np
 from .. import files, multiframe, samples, singleimage
 from ..errors import InputError
 from ..files.listing import Sources
-from ..imaging.arrays import Array
 from ..imaging.display import to_8_bits
-from ..imaging.resampling import resize
 from ..progress import Report, part
 from . import findings
 from .controls import Choice, Control, Slider
+from .outcome import Outcome, carry_out, collected_warnings, displayable, size_of
 from .page import Page, stack
 from .pictures import Picture
 from .recipe import Recipe
@@ -28,7 +25,6 @@ from .transfer import Downloads, PrivateFolder, Snippets, Upload, without_privat
 from .viewer import Viewer
 
 _FIRST_FRAMES = 32
-_LARGEST_BASELINE = 16e6  # pixels; beyond this, a second enlargement takes too much memory
 _BLURS = {
     "Only the pixel's area": None,
     "Estimate it": "estimate",
@@ -37,6 +33,10 @@ _BLURS = {
 _PLACEHOLDER = (
     "Drop a burst, a stack, a video or a photograph here.\n"
     "Shifted frames of one scene are joined into a sharper image; a single photograph is enlarged."
+)
+_NEXT_STEPS = (
+    "Pick a small region first: it runs in seconds, and shows whether the whole is worth the wait.",
+    "After the run, the findings and the downloads appear here.",
 )
 
 
@@ -89,7 +89,7 @@ class OwnImagesPage(Page):
             "upscaler": Choice(
                 "Method",
                 {name.capitalize(): name for name in singleimage.METHODS},
-                help="Best is a little sharper, and much slower.",
+                help="Best is a little sharper, and slower.",
             ),
         }
         super().__init__(self._burst_controls | self._photograph_controls, Viewer(placeholder=_PLACEHOLDER))
@@ -129,6 +129,7 @@ class OwnImagesPage(Page):
         """Stop the run. An earlier result stays."""
         if self._worker.busy:
             self.status = "Cancelled."
+            self._status_line.value = '<p role="status">Cancelling…</p>'
             self._worker.cancel()
 
     def refresh(self) -> None:
@@ -136,14 +137,17 @@ class OwnImagesPage(Page):
         first, last = values["frames"]
         if not first <= values["reference"] <= last:
             self.controls["reference"].value = min(max(values["reference"], first), last)
-        elif self._source and values["reference"] != self._previewed and self._run_button.disabled is False:
+        elif self._source and values["reference"] != self._previewed and not self._run_button.disabled:
             self._start(partial(self._preview, self._source, values["reference"]))
 
     def _open_sample(self) -> None:
         folder, generator = PrivateFolder(), np.random.default_rng(0)
         shifts = np.vstack([(0, 0), generator.uniform(-2, 2, (11, 2))])
         truth = samples.load("astronaut")[:384, 64:448]
-        frames = multiframe.simulate(truth, 3, shifts=shifts, snr_db=35, periodic=False, rng=generator).frames
+        snr_db = [18 if index == 7 else 35 for index in range(len(shifts))]  # one bad frame, to be found
+        frames = multiframe.simulate(
+            truth, 3, shifts=shifts, snr_db=snr_db, periodic=False, rng=generator
+        ).frames
         np.save(folder.path / "sample.npy", to_8_bits(frames, (0, 1)))
         self.controls["scale"].value = 3
         self._begin_opening([folder.path / "sample.npy"], folder)
@@ -156,7 +160,9 @@ class OwnImagesPage(Page):
         source = _Source(images, files.count_frames(images), folder)
         self._preview(source, 0, report)  # before anything is dropped, since the files may be unreadable
         self._source, self._outcome, self.result, self.numbers = source, {}, None, {}
-        self.viewer.region, self._findings.value, self._exports.layout.display = None, "", "none"
+        self.downloads.offer([])
+        self.viewer.region, self._exports.layout.display = None, "none"
+        self._findings.value = findings.paragraphs("Next", _NEXT_STEPS)
         with self._one_change():
             frames, reference = self.controls["frames"].input, self.controls["reference"].input
             frames.max = reference.max = max(source.count - 1, 1)
@@ -169,17 +175,19 @@ class OwnImagesPage(Page):
             self.status += f" Passed over: {passed_over} of the files."
 
     def _preview(self, source: _Source, index: int, report: Report) -> None:
-        with _notes() as notes:
+        with collected_warnings() as notes:
             if source.count > 1:
-                pixels = files.open_frames(source.paths, frames=range(index, index + 1)).pixels[0]
+                frame = files.open_frames(source.paths, frames=range(index, index + 1))
+                pixels = displayable(frame.pixels[0], frame.metadata)
             else:
-                pixels = files.open_image(source.paths[0]).pixels
-        size = "{1} × {0} pixels".format(*pixels.shape)
+                picture = files.open_image(source.paths[0])
+                pixels = displayable(picture.pixels, picture.metadata)
+        size = size_of(pixels)
         self._input = {f"Frame {index}" if source.count > 1 else "Photograph": Picture(pixels, size)}
         self._previewed, self._showing.value = index, "Input"
         self._show()
         what = f"{source.count} frames of {size}" if source.count > 1 else size
-        self.status = " ".join([f"{source.title}: {what}. Pick a region if you like, then run.", *notes])
+        self.status = " ".join([f"{source.title}: {what}.", *notes])
 
     def _show(self) -> None:
         on_input = self._showing.value == "Input"
@@ -190,10 +198,8 @@ class OwnImagesPage(Page):
         source, values = self._source, self.values
         if source is None:
             return self._complain(InputError("There is nothing to run; upload some files first."))
-        names, region = (
-            tuple(path.name for path in source.paths),
-            self.viewer.region and tuple(self.viewer.region),
-        )
+        names = tuple(path.name for path in source.paths)
+        region = tuple(self.viewer.region) if self.viewer.region else None
         if source.count == 1:
             recipe = Recipe(names, values["enlargement"], {"method": values["upscaler"]}, None, region)
         else:
@@ -205,84 +211,44 @@ class OwnImagesPage(Page):
             }
             given = {name: value for name, value in options.items() if value}
             recipe = Recipe(names, values["scale"], given, range(first, last + 1), region)
+        return self._start(partial(self._run, source, recipe))
+
+    def _run(self, source: _Source, recipe: Recipe, report: Report) -> None:
         self._run_button.disabled, self._cancel_button.disabled = True, False
-        return self._start(partial(self._upscale if source.count == 1 else self._reconstruct, source, recipe))
-
-    def _upscale(self, source: _Source, recipe: Recipe, report: Report) -> None:
         started = time.perf_counter()
-        with _notes() as notes:
-            picture = files.open_image(source.paths[0])
-            pixels = picture.pixels[recipe.slices or ...]
-            result = singleimage.upscale(pixels, recipe.scale, **recipe.options, progress=report)
-        top, left, *_ = recipe.region or (0, 0)
-        zoom = np.divide(result.image.shape[:2], pixels.shape[:2])
-        metadata = replace(picture.metadata, origin=(top, left)).enlarged(*zoom)
-        self._present(result, result.image, pixels, metadata, recipe, recipe.python())
-        self._findings.value = findings.paragraphs("Result", [result.summary(), *notes])
-        self.status = f"{source.title}: enlarged in {time.perf_counter() - started:.1f} s."
+        outcome = carry_out(recipe, source.paths, part(report, 0, 0.8 if recipe.frames else 1))
+        self._present(outcome)
+        if recipe.frames:
+            # The picture is on show first, since the verdict can take as long again.
+            self._reported = 0
+            report(0.8, "Judging whether detail was gained")
+            self.numbers["verdict"] = verdict = outcome.result.diagnosis.verdict
+            self._findings.value = findings.paragraphs("Verdict", [verdict]) + self._findings.value
+        done = f"{len(outcome.frame_names)} frames joined" if recipe.frames else "enlarged"
+        self.status = f"{source.title}: {done} in {time.perf_counter() - started:.1f} s."
 
-    def _reconstruct(self, source: _Source, recipe: Recipe, report: Report) -> None:
-        started = time.perf_counter()
-        scale = int(recipe.scale)
-        with _notes() as notes:
-            report(0, "Reading the frames")
-            burst = files.open_frames(source.paths, frames=recipe.frames, region=recipe.slices, scale=scale)
-            result = multiframe.reconstruct(
-                burst.colour, scale, masks=burst.masks, **recipe.options, progress=part(report, 0, 0.8)
-            )
-        image, code = burst.with_alpha(result.image, result.shifts), recipe.python(burst.masks is not None)
-        self._present(
-            result, image, burst.pixels[result.reference], burst.metadata.enlarged(scale), recipe, code
-        )
-        indices = (recipe.frames or range(0))[: len(burst.names)]
-        weights = findings.bar_chart(
-            "Weight of each frame",
-            list(result.frame_weights),
-            [str(index) for index in indices],
-            names=[without_private_folders(name) for name in burst.names],
-            style=".2f",
-            axis="frame",
-        )
-        details = findings.paragraphs("Result", [*result.summary().splitlines(), *notes])
-        self._findings.value, self.numbers = weights + details, {"frame_weights": result.frame_weights}
-        self._reported = 0  # the next stage is long and silent, so its report must be shown
-        report(0.8, "Judging whether detail was gained")
-        self.numbers["verdict"] = verdict = result.diagnosis.verdict
-        self._findings.value = findings.paragraphs("Verdict", [verdict]) + weights + details
-        self.status = (
-            f"{source.title}: {len(indices)} frames joined in {time.perf_counter() - started:.1f} s."
-        )
-
-    def _present(
-        self, result: Any, image: Array, before: Array, metadata: files.Metadata, recipe: Recipe, code: str
-    ) -> None:
-        deviation = (lambda: result.std) if recipe.frames else None
-        self._outcome = {"Input": Picture(before)}
-        if image.shape[0] * image.shape[1] <= _LARGEST_BASELINE:
-            self._outcome["Bicubic"] = Picture(resize(before, image.shape))
-        self._outcome["Result"] = Picture(image, "{1} × {0}".format(*image.shape), deviation=deviation)
-        self.result, self.viewer.curtain, self._showing.value = result, True, "Result"
+    def _present(self, outcome: Outcome) -> None:
+        result, recipe, weights = outcome.result, outcome.recipe, ""
+        self.result, self._outcome = result, outcome.pictures()
+        self.viewer.curtain, self._showing.value = True, "Result"
         self._show()
         self._showing.set_visible(True)
-
-        floats = replace(metadata, dtype=image.dtype)
-        offered = {
-            "Full depth (float TIFF)": (
-                recipe.output(".tif", "float"),
-                partial(_write, lambda: image, floats),
+        if recipe.frames:
+            self.numbers = {"frame_weights": result.frame_weights}
+            weights = findings.bar_chart(
+                "Weight of each frame",
+                list(result.frame_weights),
+                [str(index) for index in recipe.frames],
+                names=outcome.frame_names,
+                style=".2f",
+                axis="frame",
             )
-        }
-        if metadata.suffix != ".tif" or metadata.dtype != image.dtype:
-            like_input = (recipe.output(metadata.suffix), partial(_write, lambda: image, metadata))
-            offered[f"Like the input ({metadata.dtype}, {metadata.suffix})"] = like_input
-        if deviation:
-            plain = files.Metadata(np.dtype(np.float32), bands=True, pixel_size=metadata.pixel_size)
-            offered["Deviation (float TIFF)"] = (
-                recipe.output(".tif", "std"),
-                partial(_write, deviation, plain),
-            )
-        self.downloads.offer(offered)
-        self.snippets.texts = {"Python": code, "Command": recipe.command(metadata.suffix)}
+        lines = [*result.summary().splitlines(), *outcome.notes]
+        if recipe.frames and recipe.frames.start and result.notes:
+            lines.append(f"These notes count frame {recipe.frames.start} as frame 0.")
+        self._findings.value = weights + findings.paragraphs("Result", lines)
+        self.downloads.offer(outcome.downloads())
+        self.snippets.texts = {"Python": outcome.python, "Command": recipe.command(outcome.metadata.suffix)}
         self._exports.layout.display = None
 
     def _finished(self, error: Exception | None) -> None:
@@ -300,17 +266,3 @@ def _button(label: str, action: Callable[[], None], style: str = "") -> ipywidge
     button = ipywidgets.Button(description=label, button_style=style)
     button.on_click(lambda button: action())
     return button
-
-
-def _write(image: Callable[[], Array], metadata: files.Metadata, path: Path) -> None:
-    files.write_image(path, image(), like=metadata)
-
-
-@contextmanager
-def _notes() -> Iterator[Sequence[str]]:
-    """Collects the warnings that the command line would print, such as that of a video cut short."""
-    notes: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield notes
-    notes += [without_private_folders(str(each.message)) for each in caught if each.category is UserWarning]

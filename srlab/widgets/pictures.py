@@ -100,7 +100,7 @@ class Layer:
         value = np.atleast_1d(self.values[row, col])
         if self.classes and 0 <= value[0] < len(self.classes):
             return self.classes[int(value[0])]
-        return " ".join(str(each) if value.dtype.kind in "ui" else f"{each:.4g}" for each in value[:4])
+        return " ".join(f"{each:.5g}" if abs(each) >= 10 else f"{each:.4g}" for each in as_float(value[:4]))
 
 
 def pixel_at(image: Array, down: float, across: float) -> tuple[int, int]:

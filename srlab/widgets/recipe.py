@@ -27,26 +27,28 @@ class Recipe:
         """A name for the result, or for another `part` of it."""
         return f"{Path(self.names[0]).stem[:60]}-x{self.scale:g}{part and '-'}{part}{suffix}"
 
-    def python(self, transparent: bool = False) -> str:
-        """Code to run in the folder that holds the files."""
+    def python(self, plain: bool = True) -> str:
+        """Code to run in the folder that holds the files. Masks, bands and blank pixels are not `plain`."""
         paths = [_local(name) for name in self.names]
         source = repr(paths[0] if len(paths) == 1 else paths)
-        options = "".join(f", {name}={value!r}" for name, value in self.options.items())
-        crop = self._spans(", ")
+        options = f"{self.scale:g}" + "".join(f", {name}={value!r}" for name, value in self.options.items())
+        spans = ", ".join(f"slice({span.start}, {span.stop})" for span in self.slices or ())
+        region = spans and f", region=({spans})"
+        if self.frames is None and plain:
+            crop = spans and f"[{self._spans(', ')}]"
+            return f"import srlab\nresult = srlab.upscale(srlab.read_image({source}){crop}, {options})"
         if self.frames is None:
-            image = f"srlab.read_image({source})" + (crop and f"[{crop}]")
-            return f"result = srlab.upscale({image}, {self.scale:g}{options})"
-        reading = f"{source}, frames={self.frames!r}"
-        if self.slices:
-            reading += ", region=(slice({0.start}, {0.stop}), slice({1.start}, {1.stop}))".format(
-                *self.slices
-            )
-        if transparent:
             return (
-                f"from srlab.files import open_frames\nburst = open_frames({reading})\n"
-                f"result = srlab.reconstruct(burst.colour, {self.scale:g}, masks=burst.masks{options})"
+                f"import srlab.files\npicture = srlab.files.open_image({source}{region})\n"
+                f"result = srlab.files.enlarge(picture, srlab.upscale, {options})"
             )
-        return f"result = srlab.reconstruct(srlab.read_frames({reading}), {self.scale:g}{options})"
+        reading = f"{source}, frames={self.frames!r}{region}"
+        if plain:
+            return f"import srlab\nresult = srlab.reconstruct(srlab.read_frames({reading}), {options})"
+        return (
+            f"import srlab.files\nburst = srlab.files.open_frames({reading})\n"
+            f"result = srlab.reconstruct(burst.colour, {options}, masks=burst.masks)"
+        )
 
     def command(self, suffix: str) -> str:
         """A command for a POSIX shell in the folder that holds the files."""

@@ -5,9 +5,9 @@ import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import anywidget
 import traitlets
@@ -119,6 +119,14 @@ class Upload(anywidget.AnyWidget):
             self._on_done(list(self._sizes), folder)
 
 
+class Offer(NamedTuple):
+    """A download's button, its file name, and the function that writes it to a path."""
+
+    label: str
+    name: str
+    write: Callable[[Path], None]
+
+
 class Downloads(anywidget.AnyWidget):
     """A button for each file on offer. A file is written only when it is asked for."""
 
@@ -136,10 +144,10 @@ class Downloads(anywidget.AnyWidget):
             )
         )
 
-    def offer(self, files: Mapping[str, tuple[str, Callable[[Path], None]]]) -> None:
-        """Replace the buttons. Each label has a file name, and a function that writes to a path."""
-        self._writers = dict(files.values())
-        self.offered = [[label, name] for label, (name, _) in files.items()]
+    def offer(self, offers: Sequence[Offer]) -> None:
+        """Replace the buttons."""
+        self._writers = {offer.name: offer.write for offer in offers}
+        self.offered = [[offer.label, offer.name] for offer in offers]
 
     def wait(self) -> None:
         """Block until the file that was asked for has been sent."""

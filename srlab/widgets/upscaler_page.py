@@ -171,9 +171,3 @@ def _task(name: str, scale: float) -> tuple[Array, Array, Array]:
     truth = image[: image.shape[0] // step * step, : image.shape[1] // step * step]
     small = resize(truth, [round(side / scale) for side in truth.shape[:2]])
     return truth, small, resize(small, truth.shape)
-
-
-def warm_up() -> None:
-    """Compile the kernels that the page's controls can ask for. Each size of patch has its own."""
-    for method, patch in (("paper", None), ("best", None), ("paper", 1), ("paper", 5), ("paper", 7)):
-        singleimage.upscale(np.eye(16), 2, method=method, patch=patch, progress=False)

@@ -1,5 +1,6 @@
 """The viewer that the dashboard and the lessons share."""
 
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -81,7 +82,7 @@ class Viewer(anywidget.AnyWidget):
         self.layers: dict[str, Layer] = {}
         self._shown: tuple[dict[str, Picture], Array | None] = ({}, None)
         self._on_click: list[Callable[[str, int, int], None]] = []
-        self._worker = Worker(self._finished)
+        self._worker, self._syncing = Worker(self._finished), threading.RLock()
         self.observe(lambda change: self._redraw(), "view")
         self.observe(lambda change: self._send_details(), "_visible")
         self.observe(lambda change: self._send_readings(), "_pointer")
@@ -126,6 +127,11 @@ class Viewer(anywidget.AnyWidget):
         """Block until the pictures have been sent to the browser."""
         self._worker.wait(timeout)
 
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        # While ipywidgets takes in a change from the browser, it can lose one that another thread makes.
+        with self._syncing:
+            super().set_state(sync_data)
+
     def _redraw(self) -> None:
         self._worker.submit(partial(self._draw, *self._shown, self.view))
 
@@ -146,13 +152,14 @@ class Viewer(anywidget.AnyWidget):
             }
             for name, layer in shown.items()
         ]
-        with self.hold_sync():
+        with self._syncing, self.hold_sync():
             self.layers, self._scene = shown, {"panes": panes, "views": views, "view": view}
             self._send_details()
             self._send_readings()
 
     def _finished(self, error: Exception | None) -> None:
-        self._notice = sentence(error) if error else ""
+        with self._syncing:
+            self._notice = sentence(error) if error else ""
 
     def _send_details(self) -> None:
         """Of a picture too large to send whole, send the part in view at full sharpness."""

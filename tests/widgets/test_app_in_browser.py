@@ -151,7 +151,7 @@ def test_a_large_upload_is_cropped_run_downloaded_and_kept_private(browser, app,
         press(owner, "Full depth (float TIFF)")
     download.value.save_as(tmp_path / "result.tif")
     press(owner, "Copy Python")
-    names = {"srlab": srlab}
+    names = {}
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
         exec(owner.evaluate("navigator.clipboard.readText()"), names)

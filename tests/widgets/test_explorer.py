@@ -23,6 +23,12 @@ def test_several_changes_draw_once():
     assert calls == [{"a": 1, "b": "x"}, {"a": 4, "b": "z"}]
 
 
+def test_none_can_be_chosen():
+    explorer = Explorer(lambda blur: str(blur), blur=Choice("Blur", {"Some": 1, "None at all": None}))
+    assert explorer.set(blur=None).status == "None"
+    assert explorer.controls["blur"].input.label == "None at all"
+
+
 def test_an_error_is_shown_as_text_and_the_explorer_goes_on():
     def draw(level):
         if level > 5:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-import srlab
+import srlab.files
 from srlab.cli import main
 from srlab.widgets import OwnImagesPage
 
@@ -61,14 +61,14 @@ def download(page, name, folder):
 
 def assert_repeatable(page, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    names = {"srlab": srlab}
+    names = {}
     exec(page.snippets.texts["Python"], names)
-    assert names["result"].image == pytest.approx(page.result.image, abs=1e-5)
+    assert names["result"].image == pytest.approx(page.result.image, abs=1e-5, nan_ok=True)
     words = shlex.split(page.snippets.texts["Command"])[1:]
     outcome = CliRunner().invoke(main, words)
     assert outcome.exit_code == 0, outcome.output
     written = srlab.read_image(words[words.index("-o") + 1])
-    assert written == pytest.approx(page.result.image.clip(0, 1), abs=1 / 255)
+    assert written.clip(0, 1) == pytest.approx(page.result.image.clip(0, 1), abs=1 / 255, nan_ok=True)
 
 
 def test_a_burst_from_upload_to_download_and_repetition(page, burst, tmp_path, monkeypatch):
@@ -83,9 +83,10 @@ def test_a_burst_from_upload_to_download_and_repetition(page, burst, tmp_path, m
         assert "&lt;b&gt;" in markup
         assert "<b>1" not in markup
         assert "srlab-upload" not in markup
-    full_depth, _, deviation = (name for _, name in page.downloads.offered)
+    full_depth, _, deviation, figure = (name for _, name in page.downloads.offered)
     assert np.array_equal(srlab.read_image(download(page, full_depth, tmp_path)), page.result.image)
     assert srlab.read_image(download(page, deviation, tmp_path)) == pytest.approx(page.result.std)
+    assert download(page, figure, tmp_path).read_bytes().startswith(b"\x89PNG")
     assert_repeatable(page, tmp_path, monkeypatch)
 
 
@@ -99,9 +100,20 @@ def test_a_photograph_is_enlarged_and_can_be_repeated(page, tmp_path, monkeypatc
     assert_repeatable(page, tmp_path, monkeypatch)
 
 
+def test_bands_and_blank_pixels_are_enlarged_as_the_command_does(page, tmp_path, monkeypatch):
+    dyes = np.random.default_rng(0).random((20, 24, 2), np.float32)
+    dyes[3, 4, 0] = np.nan
+    srlab.write_image(tmp_path / "dyes.tif", dyes, like=srlab.files.Metadata(bands=True))
+    page.load(tmp_path / "dyes.tif").run()
+    assert np.isnan(page.result.image).sum() == 4
+    assert page.viewer.layers["Result"].values.shape == (40, 48, 3)
+    assert_repeatable(page, tmp_path, monkeypatch)
+
+
 def test_the_sample_burst_gains_detail(page):
     page._open_sample()
     assert page.wait().run().result.diagnosis.detail_gained
+    assert np.argmin(page.numbers["frame_weights"]) == 7
 
 
 def test_a_run_shows_progress_and_can_be_cancelled(page, burst, monkeypatch):

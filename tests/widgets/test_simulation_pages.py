@@ -76,7 +76,7 @@ def test_a_method_on_the_page_is_the_library_s(upscaler_page, method):
 
 
 def test_the_filter_map_shows_only_the_filters_on_offer(upscaler_page):
-    upscaler_page.set(rolloffs=[0.25, 1])
+    upscaler_page.set(method="paper", rolloffs=[0.25, 1])
     assert set(np.unique(upscaler_page.viewer.layers["Filter map"].values)) == {1, 4}
     assert upscaler_page.numbers["shares"].sum() == pytest.approx(1)
     assert "at least one roll-off" in upscaler_page.set(rolloffs=[]).error

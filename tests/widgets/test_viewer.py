@@ -47,11 +47,11 @@ def test_the_deviation_is_computed_only_when_it_is_looked_at():
     assert viewer.layers["Result"].values == pytest.approx(0.3)
 
 
-def test_the_read_out_gives_stored_values_and_class_names():
+def test_the_read_out_gives_full_depth_values_and_class_names():
     deep = np.array([[0, 40001], [7, 9]], np.uint16)
     viewer = Viewer({"Deep": deep, "Map": Picture([[0, 1]], classes=["sharp", "gentle"])})
     viewer.set_state({"_pointer": [0.2, 0.9]})
-    assert viewer._readings == {"Deep": "40001", "Map": "gentle"}
+    assert viewer._readings == {"Deep": "0.6104", "Map": "gentle"}
 
 
 def test_a_large_picture_is_reduced_and_its_visible_part_is_sent_sharp():

@@ -132,7 +132,7 @@ class Viewer {
     const panes = await Promise.all((scene.panes ?? []).map(async (pane) => ({ ...pane, bitmap: await decode(pane) })));
     if (serial < Number(this.el.dataset.serial)) return; // a newer scene was decoded sooner
     const aspect = (list) => (list.length ? list[0].shape[0] / list[0].shape[1] : 0);
-    const otherField = Math.abs(aspect(panes) - aspect(this.panes)) > 0.01;
+    const otherField = panes.length !== this.panes.length || Math.abs(aspect(panes) - aspect(this.panes)) > 0.01;
     this.panes.forEach((pane) => pane.bitmap.close());
     Object.assign(this, { panes, scene });
     if (otherField) Object.assign(this, { zoom: 1, centre: [0.5, 0.5] });
