@@ -71,7 +71,7 @@ def write_pages(directory: str | os.PathLike[str], *, progress: Progress = None)
                     )
                     (copy.written if is_new else copy.kept).append(page)
                 except CellExecutionError as error:
-                    failures.append(f"{path.name} ({error.ename}: {error.evalue})")
+                    failures.append(f"{path.name} ({error.evalue or error.ename})")
                 except (CellTimeoutError, DeadKernelError, ValueError) as error:
                     failures.append(f"{path.name} ({str(error).splitlines()[0]})")
         index_page = folder / "index.html"

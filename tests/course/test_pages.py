@@ -1,9 +1,11 @@
+import re
 import shutil
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from click.testing import CliRunner
+from latex2mathml.converter import convert
 
 from srlab.cli import main
 from srlab.course import copies, lessons, write_pages
@@ -48,6 +50,13 @@ def test_a_lesson_that_fails_is_named_and_the_others_are_written(tmp_path):
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "01-fails.ipynb")
     (tmp_path / "02-damaged.ipynb").write_text("{")
     nbformat.write(nbformat.v4.new_notebook(), tmp_path / "03-works.ipynb")
-    with pytest.raises(InputError, match=r"01-fails.ipynb \(ZeroDivisionError.*02-damaged.ipynb"):
+    with pytest.raises(InputError, match=r"01-fails.ipynb \(division by zero.*02-damaged.ipynb"):
         write_pages(tmp_path)
     assert sorted(page.name for page in (tmp_path / "html").iterdir()) == ["03-works.html", "index.html"]
+
+
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
+def test_every_equation_can_be_exported(lesson):
+    text = "\n".join(cell.source for cell in nbformat.read(lesson, 4).cells if cell.cell_type == "markdown")
+    for _, equation in re.findall(r"(\$\$?)(.+?)\1", text, re.DOTALL):
+        assert "\\" not in convert(equation), equation  # An unknown command is printed as it stands.
