@@ -79,7 +79,8 @@ def quantised(pixels: Array, dtype: np.dtype) -> Array:
     for top in range(0, len(pixels), step):
         values = as_float(pixels[top : top + step])
         if dtype.kind == "f":
-            stored[top : top + step] = values.clip(np.finfo(dtype).min, np.finfo(dtype).max)
+            largest = np.finfo(dtype).max  # overshoot must not turn a finite value into infinity
+            stored[top : top + step] = np.where(np.isinf(values), values, values.clip(-largest, largest))
             continue
         limits = np.iinfo(dtype)
         levels = np.multiply(

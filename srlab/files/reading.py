@@ -189,13 +189,13 @@ def _require_room(title: str, stack: Stack, count: int, kept: tuple[int, int], s
     """Refuse a job whose arrays alone would not fit. The methods count their working memory themselves."""
     samples = kept[0] * kept[1] * stack.channels
     floats = max(_FLOAT, stack.itemsize)
-    decoding = 2 * stack.size[0] * stack.size[1] * stack.channels * stack.itemsize
+    decoding = 3 * stack.size[0] * stack.size[1] * stack.channels * stack.itemsize
     needed: float = count * samples * stack.itemsize + max(decoding, count * samples * floats)
     job = f"Reading {title} ({f'{count} frames of ' if count > 1 else ''}{_size(kept)})"
     way_out = "read fewer frames or a region" if count > 1 else "take a region"
     if scale > 1:
         require_result_size(kept, scale, title)
-        needed += samples * scale**2 * (floats + stack.itemsize)
+        needed += samples * scale**2 * (floats + 2 * stack.itemsize)  # the result, rounded, and encoded
         job, way_out = f"{job} and enlarging it {scale:g} times", f"{way_out}, or use a smaller scale"
     require_memory(needed, job, way_out)
 

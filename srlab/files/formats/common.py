@@ -60,7 +60,8 @@ def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
 
         size, metadata = upright_header((image.height, image.width), metadata, orientation)
         channels = 3 if image.mode == "P" else len(image.getbands())
-        yield Stack(count, size, channels, 2 if still_png else 1, metadata, decode)
+        deep = still_png and any(";16" in str(tile.args) for tile in image.tile)
+        yield Stack(count, size, channels, 1 + deep, metadata, decode)
 
 
 def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
@@ -113,7 +114,7 @@ def _decode_png(path: Path) -> Array:
 def _write_png(path: Path, pixels: Array, profile: bytes | None, inches: PixelSize | None) -> None:
     from imagecodecs import PNG, png_encode
 
-    # Enlargements are smooth, so run lengths of Paeth residuals pack as well as zlib's slow search does.
+    # Run lengths alone are several times as fast as zlib's search, for a file about a fifth larger.
     encoded = memoryview(png_encode(pixels, 1, strategy=PNG.STRATEGY.RLE, filter=PNG.FILTER.PAETH))
     chunks = io.BytesIO()
     if profile:
