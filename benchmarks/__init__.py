@@ -1,0 +1,1 @@
+"""srlab's speed and memory beside its peers. Run `python -m benchmarks --help`."""
