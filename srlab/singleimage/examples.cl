@@ -33,12 +33,13 @@ kernel void quantise(global short16 *out, int blocks, int rows, const global flo
  * by side once, so that the search reads whole vectors. Twin: `shifted` in reference.nearest_patches.
  */
 kernel void align_windows(global short16 *out, int blocks, int rows, const global short *levels, int pitch,
-                          const global int *centres, int shifts)
+                          const global int16 *centres, int shifts)
 {
     THIS_BLOCK(1);
-    const global int *c = centres + block * LANES;
-    for (int shift = 0; shift < shifts; shift++) {
-        const global short *p = levels + row * pitch + shift;
+    int c[LANES];
+    vstore16(centres[block], 0, c);
+    const global short *p = levels + row * pitch;
+    for (int shift = 0; shift < shifts; shift++, p++) {
 #define FOUR(lane) p[c[lane]], p[c[lane + 1]], p[c[lane + 2]], p[c[lane + 3]]
         out[at * shifts + shift] = (short16)(FOUR(0), FOUR(4), FOUR(8), FOUR(12));
     }
@@ -65,11 +66,11 @@ kernel void match_patches(global int16 *corners, int blocks, int rows, global fl
     for (int down = 0; down < window; down++) {
         const global short16 *near = aligned + (row_centres[row] + down) * line + block * shifts;
         short16 candidate = (short)(down << 8);
-        for (int across = 0; across < window; across++, candidate += (short)1) {
+        for (int across = 0; across < window; across++, near++, candidate += (short)1) {
             ushort16 cost = 0;
 #pragma unroll
             for (int k = 0; k < PATCH * PATCH; k++)
-                cost += as_ushort16(MAGNITUDE(pixels[k] - near[k / PATCH * line + across + k % PATCH]));
+                cost += as_ushort16(MAGNITUDE(pixels[k] - (near + k / PATCH * line)[k % PATCH]));
             winner = cost >= least ? winner : candidate;
             least = cost < least ? cost : least;
         }

@@ -153,7 +153,7 @@ class Kernels:
     def _down(self, plane: Plane, axis: AxisFilter, onto: Plane | None) -> Plane:
         out, pieces = self._empty(axis.matrix.shape[0], plane.cols), _pieces(self._device, axis, GROUP_ROWS)
         return _run(
-            self._planes, "resample_down", out, plane, plane.pitch, *pieces, onto, rows_each=GROUP_ROWS
+            self._planes, "resample_down", out, plane, *pieces, onto, rows_each=GROUP_ROWS
         )
 
 

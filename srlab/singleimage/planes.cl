@@ -18,17 +18,17 @@ kernel void resample_across(global float16 *out, int blocks, int rows, const glo
         lines[i] = plane + CLAMP(row + i, 0, rows - 1) * pitch + starts[block];
         sums[i] = 0;
     }
+    weights += block * taps;
     for (int tap = 0; tap < taps; tap++) {
-        const float16 weight = weights[block * taps + tap];
 #pragma unroll
-        for (int i = 0; i < GROUP_ROWS; i++) sums[i] += weight * lines[i][tap];
+        for (int i = 0; i < GROUP_ROWS; i++) sums[i] += weights[tap] * lines[i][tap];
     }
 #pragma unroll
     for (int i = 0; i < GROUP_ROWS; i++)
         if (row + i < rows) out[at + i * blocks] = onto ? onto[at + i * blocks] + sums[i] : sums[i];
 }
 
-kernel void resample_down(global float16 *out, int blocks, int rows, const global float16 *plane, int pitch,
+kernel void resample_down(global float16 *out, int blocks, int rows, const global float16 *plane,
                           const global int *starts, const global float *weights, int taps,
                           const global float16 *onto)
 {
@@ -37,10 +37,12 @@ kernel void resample_down(global float16 *out, int blocks, int rows, const globa
     float16 sums[GROUP_ROWS];
 #pragma unroll
     for (int i = 0; i < GROUP_ROWS; i++) sums[i] = 0;
-    for (int tap = 0; tap < taps; tap++) {
-        const float16 pixels = plane[(starts[piece] + tap) * (pitch / LANES) + block];
+    plane += starts[piece] * blocks + block;
+    weights += piece * taps * GROUP_ROWS;
+    for (int tap = 0; tap < taps; tap++, plane += blocks, weights += GROUP_ROWS) {
+        const float16 pixels = *plane;
 #pragma unroll
-        for (int i = 0; i < GROUP_ROWS; i++) sums[i] += weights[(piece * taps + tap) * GROUP_ROWS + i] * pixels;
+        for (int i = 0; i < GROUP_ROWS; i++) sums[i] += weights[i] * pixels;
     }
 #pragma unroll
     for (int i = 0; i < GROUP_ROWS; i++)

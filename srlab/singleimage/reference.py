@@ -97,7 +97,7 @@ def nearest_patches(
 
 
 def average_examples(high: Array, matches: Matches, patch: int, overlap: bool) -> Array:
-    """x_h: paste the matched patches of the high band and average them, or without `overlap` their centres."""
+    """x_h: paste the matched patches of the high band and average them, or take only their centres."""
     patch = patch if overlap else 1
     around = Matches(*(np.pad(field, patch // 2, "edge") for field in matches))
     total = np.zeros(matches.cost.shape, high.dtype)
