@@ -37,9 +37,11 @@ def gather(arguments: Sequence[Path]) -> list[Path]:
 
 def name_results(paths: Sequence[Path], folder: Path, suffix: str | None) -> dict[Path, Path]:
     """A file in `folder` for each input, under its own name. Where two would meet, the later is numbered."""
-    wishes = [_stem_and_suffix(path, suffix) for path in paths]
-    reserved, taken, results = {_folded(stem + end) for stem, end in wishes}, set(), {}
-    for path, (stem, end) in zip(paths, wishes, strict=True):
+    wishes = {path: _stem_and_suffix(path, suffix) for path in paths}
+    reserved, taken, results = {_folded(stem + end) for stem, end in wishes.values()}, set(), {}
+    # x.png has the first claim to the name x.png, before x.gif.
+    for path in sorted(paths, key=lambda path: "".join(wishes[path]) != path.name):
+        stem, end = wishes[path]
         name = stem + end
         if _folded(name) in taken:
             numbered = (f"{stem}-{number}{end}" for number in count(2))
@@ -51,7 +53,7 @@ def name_results(paths: Sequence[Path], folder: Path, suffix: str | None) -> dic
     for result in results.values():
         if _identity(result) in inputs:
             raise InputError(f"{result} is an input, which is never replaced; choose another folder.")
-    return results
+    return {path: results[path] for path in paths}
 
 
 def run_all(results: dict[Path, Path], job: Callable[[Path, Path, Report], object]) -> dict[Path, str]:

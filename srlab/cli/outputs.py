@@ -2,6 +2,7 @@
 
 import json
 import platform
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import click
 import numpy as np
 
 from ..errors import InputError
-from ..files import Metadata, atomic_path, check_destination, check_format, check_values, write_image
+from ..files import Metadata, atomic_path, check_destination, check_format, holds_values, write_image
 from ..imaging.arrays import Array
 
 RECORD_VERSION = 1
@@ -32,26 +33,23 @@ class Saver:
     value_range: tuple[float, float] | str | None
     force: bool
 
-    def check(self, path: Path, frames: Array, metadata: Metadata, scale: float) -> None:
-        """Refuse now what `path` could not hold of the result from `frames`, (count, rows, cols[, c])."""
-        shape = (round(frames.shape[1] * scale), round(frames.shape[2] * scale), *frames.shape[3:])
-        known = check_format(path, shape, metadata)
+    def check(self, path: Path) -> None:
+        """Refuse now a format that cannot be written, or not with this depth."""
+        known = check_format(path)
         if self.depth and _DEPTHS[self.depth].name not in known.dtypes:
             raise InputError(f"{path} cannot hold --depth {self.depth}; write a .tif file.")
-        if self.value_range is None:
-            check_values(path, frames, self._like(metadata))
 
-    def save(self, path: Path, image: Array, metadata: Metadata, size: Sequence[int]) -> None:
-        """Write the result of an input that had `metadata` and `size`."""
-        like = self._like(metadata).enlarged(image.shape[0] / size[0], image.shape[1] / size[1])
+    def save(self, path: Path, image: Array, frames: Array, metadata: Metadata) -> None:
+        """Write the result from `frames`. One in units that `path` cannot hold is stretched, and says so."""
+        like = replace(metadata, dtype=_DEPTHS[self.depth]) if self.depth else metadata
+        like = like.enlarged(image.shape[0] / frames.shape[1], image.shape[1] / frames.shape[2])
         value_range = self.value_range
-        if isinstance(value_range, str):
+        if isinstance(value_range, str) or not (value_range or holds_values(path, frames, like)):
             value_range = extremes(image[..., :-1] if metadata.alpha else image)
-            say(f"In {path}, black is {value_range[0]:.6g} and white is {value_range[1]:.6g}.")
+            stretch = "black is {:.6g} and white is {:.6g}".format(*value_range)
+            way_out = "" if self.value_range else "; choose them with --range, or keep the units in a .tif"
+            warnings.warn(f"{path} is stretched so that {stretch}{way_out}.", stacklevel=1)
         write_image(path, image, like=like, value_range=value_range, overwrite=self.force)
-
-    def _like(self, metadata: Metadata) -> Metadata:
-        return replace(metadata, dtype=_DEPTHS[self.depth]) if self.depth else metadata
 
 
 def extremes(values: Array) -> tuple[float, float]:

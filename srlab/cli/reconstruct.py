@@ -89,7 +89,8 @@ def command(
     settings |= {"masks": masks, "depth": depth, "range": value_range}
     psf_file = Path(psf).expanduser() if psf and format_of(Path(psf)) else None
     others = [*filter(None, (shifts, psf_file)), *(list_images(masks) if masks else ())]
-    _check_suffixes(output, std, weights, diagnosis)
+    saver.check(output)
+    _check_suffixes(std, weights, diagnosis)
     check_outputs([output, std, weights, diagnosis, record], [*paths, *others], force)
 
     table = read_shifts(shifts) if shifts else None
@@ -97,8 +98,7 @@ def command(
         tuning["psf"] = luma(read_image(psf_file)) if psf_file else psf
     if len(tuning.get("noise_variance", ())) == 1:
         tuning["noise_variance"] = tuning["noise_variance"][0]
-    burst = open_frames(paths, frames=frames, region=region, scale=scale)
-    saver.check(output, burst.pixels, burst.metadata, scale)
+    burst = open_frames(paths, frames=frames, region=region, scale=scale, output=output)
     reference = whole_number(tuning["reference"], "--reference", 0, len(burst.names) - 1)
     if table is not None:
         table = table[_rows_used(len(table), burst, frames, f"{shifts} has {len(table)} shifts")]
@@ -109,7 +109,7 @@ def command(
 
     result = reconstruct(burst.colour, scale, masks=usable, **tuning)
     # The picture goes first, so that it is kept if the slower diagnosis is interrupted.
-    saver.save(output, burst.with_alpha(result.image, result.shifts), burst.metadata, burst.pixels.shape[1:])
+    saver.save(output, burst.with_alpha(result.image, result.shifts), burst.pixels, burst.metadata)
     say("\n".join([result.summary(), *_remarks(result, burst), f"Wrote {output}."]))
     if std:
         _write_deviation(std, result, burst.metadata.enlarged(scale), force)
@@ -141,9 +141,9 @@ def command(
         say(f"Wrote {record}.")
 
 
-def _check_suffixes(output: Path, std: Path | None, weights: Path | None, diagnosis: Path | None) -> None:
-    for path in filter(None, (output, std)):
-        check_format(path)
+def _check_suffixes(std: Path | None, weights: Path | None, diagnosis: Path | None) -> None:
+    if std:
+        check_format(std)
     if weights and check_format(weights).channels:
         raise InputError(
             f"--weights has a plane for each frame, and needs .tif, .fits or .npy, not {weights}."

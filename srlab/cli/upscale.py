@@ -72,10 +72,10 @@ def command(
 
     def run(path: Path, destination: Path, progress: Progress) -> Upscaled:
         check_destination(destination, overwrite=force)
-        picture = open_image(path, frame=frame, region=region, scale=scale)
-        saver.check(destination, picture.pixels[None], picture.metadata, scale)
+        saver.check(destination)
+        picture = open_image(path, frame=frame, region=region, scale=scale, output=destination)
         result: Upscaled = enlarge(picture, upscale, scale, progress=progress, **tuning)
-        saver.save(destination, result.image, picture.metadata, picture.pixels.shape)
+        saver.save(destination, result.image, picture.pixels[None], picture.metadata)
         runs.append(
             {"input": path, "output": destination, "shape": result.image.shape, "backend": result.backend}
         )
@@ -106,7 +106,7 @@ def command(
         raise InputError(f"--selection is for one result, but {target} is a folder of them.")
     if suffix:
         suffix = "." + suffix.lstrip(".")
-        check_format(target / f"*{suffix}")
+        saver.check(target / f"*{suffix}")
     upscale(np.zeros((1, 1)), scale, **tuning, progress=False)  # a bad option fails once, not for every file
     results = batch.name_results(paths, target, suffix)
     try:

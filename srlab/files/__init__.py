@@ -7,7 +7,7 @@ from .planes import enlarge
 from .reading import count_frames, open_frames, open_image, read_frames, read_image
 from .records import Burst, Metadata, Picture, PixelSize
 from .shifts import read_shifts
-from .writing import check_format, check_values, write_image
+from .writing import check_format, holds_values, write_image
 
 __all__ = [
     "SUFFIXES",
@@ -18,9 +18,9 @@ __all__ = [
     "atomic_path",
     "check_destination",
     "check_format",
-    "check_values",
     "count_frames",
     "enlarge",
+    "holds_values",
     "list_images",
     "open_frames",
     "open_image",

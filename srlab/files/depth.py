@@ -1,6 +1,7 @@
 """Chooses the dtype in which an image is stored, and rounds to it."""
 
 import warnings
+from enum import Enum
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,10 @@ _WAY_OUT = (
 )
 
 
+class Loss(Enum):
+    RINGING, HIGHLIGHTS, PICTURE = range(3)
+
+
 def stored_dtype(
     pixels: Array, wanted: np.dtype | None, known: Format, path: Path, *, clip: bool
 ) -> np.dtype:
@@ -36,30 +41,35 @@ def stored_dtype(
             return np.promote_types(own, np.float32)
         warnings.warn(f"{known.name} cannot hold NaN, so those pixels are black in {path}.", stacklevel=3)
     if chosen.kind == "u" and own.kind != "u" and not clip and _mean_excess(pixels) > _RINGING_PEAK:
-        require_unit_range(pixels, known, path, strict=True)  # no result of an unsigned input is so far out
+        _require_unit_range(pixels, known, path)  # no result of an unsigned input is so far out
     if chosen.name in known.dtypes:
         return chosen
     if holds_floats:
         return np.dtype(np.float32 if chosen.itemsize < 4 else np.float64)
     if chosen.kind != "u" and not clip:
-        require_unit_range(as_float(pixels), known, path)
+        _require_unit_range(as_float(pixels), known, path)
     if chosen.kind != "u" and "uint16" in known.dtypes and _has_8_bit_levels(pixels):
         return np.dtype(np.uint8)
     return np.dtype(known.dtypes[-1])
 
 
-def require_unit_range(values: Array, known: Format, path: Path, *, strict: bool = False) -> None:
-    """Refuse floats that levels for 0..1 would turn white or black. More than ringing draws a warning,
-    or with `strict` is refused too.
-    """
+def loss_in_unit_range(values: Array, known: Format) -> tuple[Loss, float, float]:
+    """What the format's levels for 0..1 would lose of some floats, and their least and greatest."""
     low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
     beyond = max(high - 1, -low)
-    clipped = beyond > _RINGING_PEAK or (beyond > 0 and _mean_excess(values) > _RINGING_MEAN)
     black = low < high and max(high, -low) < 0.5 / (65535 if "uint16" in known.dtypes else 255)
+    if beyond > _OTHER_UNITS or black:
+        return Loss.PICTURE, low, high
+    clipped = beyond > _RINGING_PEAK or (beyond > 0 and _mean_excess(values) > _RINGING_MEAN)
+    return Loss.HIGHLIGHTS if clipped else Loss.RINGING, low, high
+
+
+def _require_unit_range(values: Array, known: Format, path: Path) -> None:
+    loss, low, high = loss_in_unit_range(values, known)
     holds = f"{path} would hold only 0 to 1, but the image runs from {low:.4g} to {high:.4g}"
-    if beyond > _OTHER_UNITS or black or (clipped and strict):
+    if loss is Loss.PICTURE:
         raise InputError(f"{holds}; {_WAY_OUT}.")
-    if clipped:
+    if loss is Loss.HIGHLIGHTS:
         warnings.warn(f"{holds}, so it is clipped; to avoid that, {_WAY_OUT}.", stacklevel=4)
 
 

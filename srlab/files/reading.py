@@ -17,6 +17,7 @@ from .formats import format_of, listed
 from .listing import PathLike, Sources, as_path, list_images
 from .records import Burst, Metadata, Picture, Stack
 from .selection import Region, Span, frame_range, region_slices
+from .writing import check_format
 
 _FLOAT = 4  # bytes
 
@@ -72,18 +73,24 @@ def read_frames(source: Sources, *, frames: Span | None = None, region: Region |
 
 
 def open_image(
-    path: PathLike, *, frame: int | None = None, region: Region | None = None, scale: float = 1
+    path: PathLike,
+    *,
+    frame: int | None = None,
+    region: Region | None = None,
+    scale: float = 1,
+    output: PathLike | None = None,
 ) -> Picture:
     """Read one image in its stored dtype, with the metadata that `write_image` can keep.
 
     `path` and `frame` are as for `read_image`, and `region` as for `read_frames`. `scale` is the
-    enlargement that will follow: a job that cannot fit is then refused from the header, before decoding.
+    enlargement that will follow, and `output` the file that it will go to: a job that cannot fit in the
+    memory or in that format is then refused from the header, before decoding.
     """
     path = as_path(path)
     with _opened(path, burst=False) as stack:
         index = stack.primary if frame is None else whole_number(frame, "frame", 0, stack.count - 1)
         rows, cols = region_slices(region, stack.size, str(path))
-        _require_room(str(path), stack, 1, (rows.stop - rows.start, cols.stop - cols.start), scale)
+        _require_room(str(path), stack, 1, (rows.stop - rows.start, cols.stop - cols.start), scale, output)
         pixels = next(stack.decode(range(index, index + 1)))
         pixels = _tidied(pixels if region is None else pixels[rows, cols])
         pixels = np.require(pixels, requirements=["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
@@ -93,7 +100,12 @@ def open_image(
 
 
 def open_frames(
-    source: Sources, *, frames: Span | None = None, region: Region | None = None, scale: float = 1
+    source: Sources,
+    *,
+    frames: Span | None = None,
+    region: Region | None = None,
+    scale: float = 1,
+    output: PathLike | None = None,
 ) -> Burst:
     """Read a burst in its stored dtype, with its metadata and a name for each frame.
 
@@ -116,7 +128,7 @@ def open_frames(
         start += header.count
     first = parts[0][1]
     rows, cols = region_slices(region, first.size, title)
-    _require_room(title, first, len(wanted), (rows.stop - rows.start, cols.stop - cols.start), scale)
+    _require_room(title, first, len(wanted), (rows.stop - rows.start, cols.stop - cols.start), scale, output)
 
     images: list[Array] = []
     names: list[str] = []
@@ -185,7 +197,9 @@ def _opened(path: Path, burst: bool) -> Iterator[Stack]:
         ) from error
 
 
-def _require_room(title: str, stack: Stack, count: int, kept: tuple[int, int], scale: float) -> None:
+def _require_room(
+    title: str, stack: Stack, count: int, kept: tuple[int, int], scale: float, output: PathLike | None
+) -> None:
     """Refuse a job whose arrays alone would not fit. The methods count their working memory themselves."""
     samples = kept[0] * kept[1] * stack.channels
     floats = max(_FLOAT, stack.itemsize)
@@ -198,6 +212,8 @@ def _require_room(title: str, stack: Stack, count: int, kept: tuple[int, int], s
         needed += samples * scale**2 * (floats + 2 * stack.itemsize)  # the result, rounded, and encoded
         job, way_out = f"{job} and enlarging it {scale:g} times", f"{way_out}, or use a smaller scale"
     require_memory(needed, job, way_out)
+    if output is not None:
+        check_format(output, (round(kept[0] * scale), round(kept[1] * scale), stack.channels), stack.metadata)
 
 
 def _tidied(pixels: Array) -> Array:

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..imaging.arrays import Array, as_float, checked_image
 from ..imaging.parameters import number
 from .appearance import profile_space
-from .depth import quantised, require_unit_range, stored_dtype
+from .depth import Loss, loss_in_unit_range, quantised, stored_dtype
 from .destination import atomic_path
 from .formats import Format, format_of, listed
 from .listing import PathLike, as_path
@@ -98,12 +98,13 @@ def check_format(path: PathLike, shape: Sequence[int] = (1, 1), like: Metadata |
     return known
 
 
-def check_values(path: PathLike, pixels: Array, like: Metadata) -> None:
-    """Refuse an input whose own values `path` would clip, as its result's then would be."""
+def holds_values(path: PathLike, pixels: Array, like: Metadata) -> bool:
+    """Whether `path` can hold an input's values, and so its result's, with no `value_range`."""
     known = check_format(path)
     unsigned = like.dtype is not None and like.dtype.kind == "u"
-    if pixels.dtype.kind != "u" and (unsigned or "float32" not in known.dtypes):
-        require_unit_range(as_float(pixels), known, as_path(path), strict=True)
+    if pixels.dtype.kind == "u" or ("float32" in known.dtypes and not unsigned):
+        return True
+    return loss_in_unit_range(as_float(pixels), known)[0] is Loss.RINGING
 
 
 def _stretched(image: Array, value_range: Sequence[float], alpha: bool) -> Array:

@@ -92,10 +92,19 @@ def test_blank_pixels_stay_blank_and_spoil_no_others():
     np.testing.assert_allclose(srlab.read_image("out.fits"), np.kron(sky, np.ones((2, 2))), rtol=1e-4)
 
 
-def test_other_units_go_into_png_with_a_range():
-    np.save("counts.npy", PHOTO[..., 0] * 40.0 + 500)
-    assert "black is" in run("counts.npy", "-o", "a.png", "--range", "auto").stdout
-    assert (srlab.read_image("a.png").min(), srlab.read_image("a.png").max()) == (0, 1)
+@pytest.mark.parametrize("flags", ["a.png", "a.png --range auto", "a.tif --depth 16"])
+@pytest.mark.parametrize("white", [1.4, 9000, 1e-9])
+def test_other_units_are_stretched_with_a_note_and_never_clipped(flags, white):
+    np.save("counts.npy", counts := PHOTO[..., 0] / PHOTO[..., 0].max() * white)
+    result, large = run("counts.npy", "-o", *flags.split()), srlab.upscale(counts, 2).image
+    assert f"black is {large.min():.6g} and white is {large.max():.6g}" in result.stderr
+    np.testing.assert_allclose(srlab.read_image(flags[:5]), (large - large.min()) / np.ptp(large), atol=1e-4)
+
+
+def test_a_given_range_sets_black_and_white():
+    np.save("counts.npy", np.full((4, 4), 300.0))
+    assert not run("counts.npy", "-o", "a.png", "--range", "100:1100", "--backend", "numpy").stderr
+    np.testing.assert_allclose(srlab.read_image("a.png"), 0.2, atol=1e-4)
 
 
 @pytest.mark.usefixtures("no_work")
@@ -114,8 +123,6 @@ def test_other_units_go_into_png_with_a_range():
         ("photo.png -o a.png --range 5:1", "LOW the smaller"),
         ("photo.png taken.png -o a.png", "2 images cannot share the file a.png"),
         ("absent.png -o a.png", "absent.png does not exist"),
-        ("counts.npy -o a.png", "the image runs from 0 to 9000"),
-        ("counts.npy -o a.tif --depth 8", "the image runs from 0 to 9000"),
         ("counts.npy -o a.webp --scale 8", "a.webp cannot hold 72008 x 8 pixels"),
     ],
 )
@@ -159,7 +166,7 @@ def test_a_batch_goes_past_bad_files_and_gives_each_result_its_own_name():
     assert "Wrote 4 of 6" in result.stdout
     assert [line.split()[0] for line in result.stderr.splitlines()] == ["a/broken.jpg", "b/raw.cr2", "Error:"]
     levels = {path.name: open_image(path).pixels[0, 0] for path in Path("out/new").iterdir()}
-    assert levels == {"X.png": 20, "x-3.png": 0, "x-2.png": 10, "x-4.png": 30}
+    assert levels == {"x.png": 0, "x-2.png": 10, "x-3.png": 30, "X-4.png": 20}
     assert [entry["input"] for entry in json.loads(Path("run.json").read_text())["failed"]] == [
         "a/broken.jpg",
         "b/raw.cr2",

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from PIL import BmpImagePlugin, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 from PIL.ExifTags import Base as Tag
+from PIL.ImageFile import ImageFile
 
 from ...imaging.arrays import Array
 from ..appearance import cmyk_to_rgb, profile_space, upright, upright_header
@@ -80,7 +81,7 @@ def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
     picture.save(path, name, **options)
 
 
-def _open(path: Path) -> Image.Image:
+def _open(path: Path) -> ImageFile:
     """Open without Pillow's limit, which refuses a 200-megapixel photograph. srlab's own limit follows."""
     with _pixel_limit_lock:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
