@@ -10,6 +10,7 @@ import os
 import secrets
 import tempfile
 import threading
+import warnings
 import webbrowser
 from pathlib import Path
 from typing import Any
@@ -148,6 +149,7 @@ class _Server(Voila):
     async def _kill_kernels(self) -> None:
         """Voilà's own way first waits for the pool to fill, and fails on a kernel that is just ending."""
         manager = self.kernel_manager
+        warnings.filterwarnings("ignore", "coroutine .* was never awaited")  # of the cancelled refills
         for pool in manager._pools.values():
             for task in pool:
                 task.cancel()

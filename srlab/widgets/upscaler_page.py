@@ -116,7 +116,12 @@ class UpscalerPage(SimulationPage):
         }
         pictures = {
             "Truth": Picture(truth, "{1} × {0}".format(*truth.shape)),
-            "Filter map": Picture(chosen, "roll-off β", colours=FILTER_MAP, classes=labels),
+            "Filter map": Picture(
+                chosen,
+                "roll-off β" if len(places) > 1 else "one filter for all",
+                colours=FILTER_MAP,
+                classes=labels,
+            ),
             "Bicubic": Picture(bicubic, f"{numbers['bicubic_psnr']:.2f} dB"),
             "Result": Picture(result.image, f"{numbers['psnr']:.2f} dB"),
         }
