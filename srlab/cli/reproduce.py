@@ -61,7 +61,7 @@ def multiframe(photograph: Path | None, size: int, subsets: int, output: Path | 
         report.table(
             f"tables-{number}-and-{number + 1}",
             experiment.noise,
-            f"Tables {number} and {number + 1}. {about}: noise variances on the scale 0..255.",
+            f"The paper's Tables {number} and {number + 1}. {about}: noise variances on the scale 0..255.",
         )
         report.table(
             f"{name}-noise", experiment.noise_ratios(), f"{about}: median estimated / true variance."
@@ -120,11 +120,19 @@ def upscaler(
     for number, dataset in enumerate(given, start=1):
         table = next((table for table in measured if table.dataset == dataset), None)
         if table is None:
-            caption = f"Table {number} ({dataset}) was not measured, since no folder was named for it."
+            caption = (
+                f"The paper's Table {number} ({dataset}) was not measured, since no folder was named for it."
+            )
             report.table(f"table-{number}", experiments.published_table(dataset), caption)
             continue
-        report.table(f"table-{number}", table.side_by_side(), f"Table {number} ({dataset}). {table.remark}")
-        report.table(f"table-{number}-gains", experiments.summarise(table.rows), "The measured gains.")
+        report.table(
+            f"table-{number}", table.side_by_side(), f"The paper's Table {number} ({dataset}). {table.remark}"
+        )
+        report.table(
+            f"table-{number}-gains",
+            experiments.summarise(table.rows),
+            f"The measured gains for the paper's Table {number}.",
+        )
         report.rows(f"table-{number}-images", table.rows)
     report.rows("figure-3", filters.shares)
     report.figure("figure-1", plots.filter_pictures(filters))

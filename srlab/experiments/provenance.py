@@ -3,6 +3,7 @@
 import functools
 import platform
 import re
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def processor() -> str:
     description = Path("/proc/cpuinfo")  # platform.processor() gives no model on Linux
     model = description.exists() and re.search(r"model name\s*: (.+)", description.read_text())
     return f"{model[1] if model else platform.processor() or platform.machine()}, {psutil.cpu_count()} cores"
+
+
+def distinct(entries: Iterable[object]) -> str:
+    """A column of devices or versions as one entry, which names each once."""
+    parts = (part for entry in entries if isinstance(entry, str) for part in entry.split("; "))
+    return "; ".join(filter(None, dict.fromkeys(parts)))
 
 
 def device_of(result: object) -> str:

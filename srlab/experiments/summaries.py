@@ -10,6 +10,7 @@ from scipy import special
 
 from ..errors import InputError
 from ..imaging.parameters import choice, number
+from .provenance import distinct
 
 
 def mean_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float, float]:
@@ -98,9 +99,6 @@ def summarise(
                 | {"failed": int((cases["error"] != "").sum()), **scores[method].mean()}
                 | {f"{metric}_gain": gain, "gain_low": low, "gain_high": high}
                 | {"baseline": baseline, "confidence": confidence}
-                | {
-                    name: "; ".join(filter(None, cases[name].dropna().unique()))
-                    for name in ("device", "versions")
-                }
+                | {name: distinct(cases[name]) for name in ("device", "versions")}
             )
     return pd.DataFrame(rows)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..files import atomic_path
+from .provenance import distinct
 
 CSV_VERSION = 1
 TIMING_NOTE = "Times leave out compilation: each method first runs once, untimed, on an input of that size."
@@ -205,7 +206,7 @@ def _presented(table: pd.DataFrame) -> tuple[list[tuple[list[str], bool]], list[
     if {"seconds", "measured_seconds"} & set(table) and "method" in table:
         notes.append(TIMING_NOTE)
     for name in _FOR_THE_NOTES:
-        if name in table and (found := "; ".join(filter(None, table.pop(name).dropna().unique()))):
+        if name in table and (found := distinct(table.pop(name))):
             notes.append(f"{name.capitalize()}: {found}.")
     columns = []
     for name, values in table.items():

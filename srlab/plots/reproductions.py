@@ -44,7 +44,8 @@ def experiment_pictures(experiment: "MultiframeExperiment") -> Figure:
         beside = f" (publ. {printed[title]:.2f})" if title in printed else ""
         images[f"{title}\n{psnr(picture, experiment.truth):.2f} dB{beside}"] = picture
     figure = gallery(images, value_range=(0, 1))
-    figure.set_figheight(figure.get_figheight() + 0.25)
+    figure.set_figheight(figure.get_figheight() + 0.45)
+    figure.supxlabel("publ.: as published, for the paper's own image", fontsize=8)
     figure.suptitle(_title(experiment, experiment.snr_db), fontsize=9)
     return figure
 

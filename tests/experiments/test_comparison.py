@@ -39,6 +39,12 @@ def test_the_peers_are_aligned_and_converge(setting, needs):
     assert scores["bicubic"] < scores["shift-and-add"] + 0.2
 
 
+def test_the_robust_method_runs_blind_unless_it_is_named_otherwise():
+    table = compare({"camera": IMAGES["camera"]}, ["shift-and-add", "robust", "robust-known-shifts"], BURSTS)
+    assert table["told"].tolist() == ["shifts", "", "shifts"]
+    assert table["psnr"][1:].min() > table["psnr"][0] + 3
+
+
 def test_a_method_gets_what_it_asks_for_and_the_table_says_so():
     def least_squares(frames, scale, sensor):
         flat = lsqr(sensor.as_linear_operator(), frames.ravel(), iter_lim=15)[0]
