@@ -35,16 +35,7 @@ class Request:
     @property
     def job(self) -> str:
         count, rows, cols = self.frames.shape[:3]
-        return f"Reconstructing {count} frames of {rows} x {cols} pixels at scale {self.scale}"
-
-    def grey_planes(self) -> Array:
-        return grey_planes(self.frames, self.masks)
-
-
-def grey_planes(frames: Array, masks: Array | None) -> Array:
-    planes = frames if frames.ndim == 3 else frames.mean(axis=3)
-    planes = np.where(np.isfinite(planes) & (True if masks is None else masks), planes, np.nan)
-    return ((planes - np.nanmean(planes)) / (np.nanstd(planes) or 1)).astype(np.float32)
+        return f"Reconstructing {count} frames of {cols} x {rows} pixels at scale {self.scale}"
 
 
 def checked_masks(masks: ArrayLike, shape: tuple[int, ...]) -> Array:
@@ -52,7 +43,8 @@ def checked_masks(masks: ArrayLike, shape: tuple[int, ...]) -> Array:
     array = np.asarray(masks)
     if array.dtype.kind not in "buif" or array.shape not in (shape, shape[:3], shape[1:3]):
         raise InputError(
-            f"masks must be booleans of shape {shape[:3]} or {shape[1:3]}, not {array.dtype} of shape {array.shape}."
+            f"masks must be booleans of shape {shape[:3]} or {shape[1:3]}, "
+            f"not {array.dtype} of shape {array.shape}."
         )
     return np.broadcast_to(array.all(axis=3) if array.ndim == 4 else array.astype(bool), shape[:3])
 

@@ -41,6 +41,9 @@ class Blocks:
     data: Array  # (blocks, frames, channels)
     multiplicity: Array  # (blocks,): 2 where a block also stands for its mirror image
 
+    def __getitem__(self, some: Array | slice) -> "Blocks":
+        return Blocks(self.sensor[some], self.roughness[some], self.data[some], self.multiplicity[some])
+
     def solve(self, alpha: float, noise: Array) -> tuple[Fit, Array]:
         """The fit, and the posterior mean of shape (blocks, aliases, channels)."""
         frames, aliases = self.sensor.shape[1:]

@@ -56,54 +56,56 @@ def maximise_evidence(
     Takes Newton steps with the average information matrix (Gilmour, Thompson and Cullis 1995), from a
     start that is found on a sample of the frequencies with one noise variance for all frames.
     """
+    start = shared_noise_estimate(problem.thinned(_SAMPLE_BLOCKS), prior_precision, noise_variance)
+    free = np.array([prior_precision is None] + [noise_variance is None] * problem.count)
+    path, converged = _climb(problem, start, np.eye(len(free))[:, free], 1e-3, report)
+    return tuple(path), converged
+
+
+def shared_noise_estimate(
+    problem: FourierProblem, prior_precision: float | None = None, noise_variance: Array | None = None
+) -> Estimate:
+    """A rough maximum of the evidence, with one noise variance for all frames unless theirs are given."""
     noise = np.full(problem.count, problem.variance / 300) if noise_variance is None else noise_variance
-    variances = np.r_[1 / prior_precision if prior_precision else problem.variance / 30, noise]
-    free = np.eye(1 + problem.count)[:, [prior_precision is None] + [noise_variance is None] * problem.count]
-    if free.size:
-        shared = (
-            free
-            if noise_variance is not None
-            else np.c_[free[:, : -problem.count], free[:, -problem.count :].sum(1)]
-        )
-        sample = problem.thinned(_SAMPLE_BLOCKS) if problem.block_count > 2 * _SAMPLE_BLOCKS else problem
-        start = _climb(sample, variances, shared, 1e-2, silent)[0][-1]
-        variances = np.r_[1 / start.prior_precision, start.noise_variance]
-    path, converged = _climb(problem, variances, free, 5e-4, report)
-    history = (Estimate(prior_precision or p.prior_precision, p.noise_variance, p.log_evidence) for p in path)
-    return tuple(history), converged
+    start = Estimate(prior_precision or 30 / problem.variance, noise, np.nan)
+    prior = np.arange(1 + problem.count) == 0
+    directions = np.stack([prior, ~prior], axis=1)[:, [prior_precision is None, noise_variance is None]]
+    return _climb(problem, start, directions.astype(float), 2e-2, silent)[0][-1]
 
 
-def ascent_step(gradient: Array, information: Array) -> Array:
-    """A Newton step in the logarithms of variances, damped so that a far start moves by about e² at most."""
+def damped_step(gradient: Array, information: Array) -> Array:
+    """A Newton step in the logarithms of variances. Even from afar it is a factor of about e²."""
     return np.linalg.solve(information + np.diag(abs(gradient) / 2 + 1e-9), gradient).clip(-3, 3)
 
 
 def _climb(
-    problem: FourierProblem, variances: Array, directions: Array, tolerance: float, report: Report
-) -> tuple[list[Posterior], bool]:
-    """Moves log(1/α, 1/β...) along the columns of `directions` until EM would move it less than `tolerance`."""
+    problem: FourierProblem, start: Estimate, directions: Array, tolerance: float, report: Report
+) -> tuple[list[Estimate], bool]:
+    """Moves log(1/α, 1/β...) along the columns of `directions`, until EM's step is below `tolerance`."""
     floor = np.where(directions.any(axis=1), QUIETEST * problem.variance, 0)
     sizes = np.r_[problem.prior_rank, np.full(problem.count, problem.frame_size)] @ directions
-    path = [problem.posterior(1 / variances[0], variances[1:])]
+    posterior = problem.posterior(start.prior_precision, start.noise_variance)
+    path = []
     for iteration in range(_MOST_ITERATIONS):
         report(iteration / (iteration + 3), "Estimating α and β")
-        gradient, information = _derivatives(problem, path[-1])
-        movable = ((variances > floor) | (gradient > 0)) @ directions > 0
+        path.append(Estimate(posterior.prior_precision, posterior.noise_variance, posterior.log_evidence))
+        alpha, noise, log_evidence = path[-1]
+        gradient, information = _derivatives(problem, posterior)
+        room = np.log(np.r_[1 / alpha, noise] / np.maximum(floor, 1e-300))
+        movable = ((room > 1e-6) | (gradient > 0)) @ directions > 0
         active = directions[:, movable]
         gradient, information = gradient @ active, active.T @ information @ active
-        step = ascent_step(gradient, information)
-        # EM's own step is 2 gradient / size, and is small on a plateau too: also ask that little is left to gain.
+        step = damped_step(gradient, information)
+        # EM's step is 2 gradient / size. It is small on a plateau too, so little must be left to gain.
         if np.all(2 * abs(gradient) < tolerance * sizes[movable]) and gradient @ step < 200 * tolerance:
             return path, True
         for shortening in 0.5 ** np.arange(8):
-            trial = np.maximum(variances * np.exp(shortening * active @ step), floor)
-            posterior = problem.posterior(1 / trial[0], trial[1:])
-            if posterior.log_evidence > path[-1].log_evidence:
+            factors = np.exp(np.maximum(shortening * active @ step, -room))
+            posterior = problem.posterior(alpha / factors[0], noise * factors[1:])
+            if posterior.log_evidence > log_evidence:
                 break
         else:
             break
-        variances = trial
-        path.append(posterior)
     return path, False
 
 

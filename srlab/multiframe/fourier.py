@@ -5,7 +5,7 @@ import operator
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import reduce
 from typing import TypeVar
 
@@ -51,6 +51,8 @@ class FourierProblem:
         As for `Sensor`.
     phi : float
         φ of the prior, in (0, 1/4]. At 1/4 the prior is flat in the mean; below, it has zero mean.
+    power : float
+        The prior's precision is α C to this power. The paper has 2; photographs are nearer to 1.
 
     Examples
     --------
@@ -60,13 +62,21 @@ class FourierProblem:
     """
 
     def __init__(
-        self, frames: ArrayLike, scale: int, shifts: ArrayLike, *, psf: Psf = None, phi: float = 0.25
+        self,
+        frames: ArrayLike,
+        scale: int,
+        shifts: ArrayLike,
+        *,
+        psf: Psf = None,
+        phi: float = 0.25,
+        power: float = 2,
     ) -> None:
         stack = as_frames(frames).astype(float, copy=False)
         require_finite(stack, "frames")
         self.count, rows, cols = stack.shape[:3]
         self.sensor = Sensor((rows, cols), scale, checked_shifts(shifts, self.count), psf, periodic=True)
         self.phi = number(phi, "phi", 0, 0.25, above=True)
+        self.power = power
         self._channel_shape = stack.shape[3:]
         planes = stack.reshape(self.count, rows, cols, -1)
         # Where the prior ignores the mean, taking it out saves precision.
@@ -83,9 +93,17 @@ class FourierProblem:
     def thinned(self, blocks: int) -> "FourierProblem":
         """The problem on about this many of its frequencies, evenly spread: a quick estimate of α and β."""
         total = self._spectra.shape[0] * self._spectra.shape[1]
+        if total <= 2 * blocks:
+            return self
         sample = copy.copy(self)
         sample._use(np.unique((np.arange(1, blocks + 1) * (5**0.5 - 1) / 2 % 1 * total).astype(int)))
         return sample
+
+    def blocks_without_mean(self) -> Blocks:
+        """The blocks as one batch, less the one that holds the image's mean."""
+        batches = [vars(self._blocks(index)) for index in range(len(self._batches))]
+        joined = [np.concatenate([batch[field.name] for batch in batches]) for field in fields(Blocks)]
+        return Blocks(*joined)[joined[1].min(axis=1) > 0]
 
     def posterior(self, prior_precision: float, noise_variance: ArrayLike) -> Posterior:
         """The evidence and the expectations that EM needs."""
@@ -130,7 +148,7 @@ class FourierProblem:
         """Split the chosen coarse frequencies into batches, the smoothest in one of their own."""
         down, across = np.divmod(frequencies, self._spectra.shape[1])
         nearest = self._cosines[0].max(axis=1)[down] + self._cosines[1].max(axis=1)[across]
-        smooth = (1 - 2 * self.phi * nearest) ** 2 <= SMOOTHEST_FOR_DUAL
+        smooth = (1 - 2 * self.phi * nearest) ** self.power <= SMOOTHEST_FOR_DUAL
         aliases, channels = self.sensor.scale**2, len(self._mean)
         entries = self.count * aliases * channels
         self._batches = [
@@ -142,7 +160,6 @@ class FourierProblem:
         self._keep = frequencies.size * entries <= _MOST_ENTRIES_KEPT
         self._kept: dict[int, Blocks] = {}
         self._last: tuple[bytes, list[tuple[Fit, Array]]] = (b"", [])
-        self.block_count = frequencies.size
         self.frame_size = int(self._multiplicity(across).sum()) * channels
         self.flat_directions = channels * int(self.phi == 0.25 and frequencies[0] == 0)
         self.prior_rank = self.frame_size * aliases - self.flat_directions
@@ -160,7 +177,7 @@ class FourierProblem:
         laplacian = 1 - 2 * self.phi * (self._cosines[0][down][..., None] + self._cosines[1][across][:, None])
         blocks = Blocks(
             sensor.reshape(len(down), self.count, -1),
-            laplacian.reshape(len(down), -1) ** 2,
+            laplacian.reshape(len(down), -1) ** self.power,
             self._spectra[down, across],
             self._multiplicity(across),
         )

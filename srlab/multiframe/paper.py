@@ -1,20 +1,23 @@
 """The multi-frame method as published: Eq. 9 for α and β, then Eq. 11 for the image."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..imaging.arrays import Array
+from ..imaging.arrays import Array, require_finite
 from ..imaging.limits import require_memory
 from ..progress import Report
 from .alignment import align
 from .arguments import Request
 from .blur import describe
+from .diagnosis import Diagnosis, Trial, diagnose
 from .evidence import Estimate, maximise_evidence
 from .fourier import FourierProblem
+from .levels import planes_to_align
+from .motion import Motion
 from .result import Reconstruction
+from .sensor import Sensor
 
 
 def reconstruct_as_published(request: Request, report: Report) -> Reconstruction:
@@ -24,10 +27,11 @@ def reconstruct_as_published(request: Request, report: Report) -> Reconstruction
     if request.masks is not None and not request.masks.all():
         raise InputError("masks that hide pixels need method='robust'; the paper's method uses every pixel.")
     require_memory(32 * frames.size + 80 * frames[0].size * scale**2, request.job, request.WAY_OUT)
+    require_finite(frames, "frames (only method='robust' passes over NaN)")
     shifts, reference = request.shifts, request.reference
     if shifts is None:
         report(0, "Registering")
-        alignment = align(request.grey_planes(), reference)
+        alignment = align(planes_to_align(frames, None)[0], reference)
         shifts, reference = alignment.motion.shifts, alignment.reference
 
     problem = FourierProblem(frames, scale, shifts, psf=request.psf, phi=request.phi)
@@ -73,5 +77,20 @@ class _Afterthoughts:
     def pixel_weights(self) -> Array:
         return np.ones(self.request.frames.shape[:3], np.float32)
 
-    def diagnosis(self) -> Any:
-        raise NotImplementedError
+    def diagnosis(self) -> Diagnosis:
+        request, (alpha, noise, _) = self.request, self.estimate
+        grey = request.frames.reshape(*request.frames.shape[:3], -1).mean(axis=3, dtype=float)
+
+        def solve(some: Array) -> Array:
+            problem = FourierProblem(
+                grey[some], request.scale, self.shifts[some], psf=request.psf, phi=request.phi
+            )
+            return problem.map_image(alpha, noise[some])
+
+        def expose(image: Array, frame: int) -> Array:
+            return Sensor(grey.shape[1:], request.scale, self.shifts[[frame]], request.psf, True).forward(
+                image
+            )[0]
+
+        motion, weights = Motion.from_shifts(self.shifts), noise.min() / noise
+        return diagnose(Trial(grey, motion, weights, solve, expose), motion, weights, request.scale)

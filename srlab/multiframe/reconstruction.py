@@ -4,21 +4,24 @@ from numpy.typing import ArrayLike
 
 from ..imaging.arrays import Array, as_frames
 from ..imaging.parameters import choice, number, whole_number
+from ..opencl import BACKENDS, open_device
 from ..progress import Progress, reporting
 from .alignment import align
-from .arguments import Request, checked_masks, checked_scale, checked_shifts, grey_planes, per_frame
-from .blur import Psf
+from .arguments import Request, checked_masks, checked_scale, checked_shifts, per_frame
+from .blur import Psf, optics_kernel
+from .levels import planes_to_align
 from .paper import reconstruct_as_published
 from .result import Reconstruction
+from .robust import reconstruct_robustly
 
-METHODS = ("paper",)
+METHODS = ("robust", "paper")
 
 
 def reconstruct(
     frames: ArrayLike,
     scale: int = 2,
     *,
-    method: str = "paper",
+    method: str = "robust",
     shifts: ArrayLike | None = None,
     masks: ArrayLike | None = None,
     psf: Psf = None,
@@ -29,31 +32,107 @@ def reconstruct(
     backend: str = "auto",
     progress: Progress = None,
 ) -> Reconstruction:
-    """Join shifted frames of one scene into one image with `scale` times as many pixels each way."""
+    """Join shifted frames of one scene into one image with `scale` times as many pixels each way.
+
+    Finds the f that minimises ``α |C f|² + Σ β |g - W f|²`` over the frames g, where W is the `Sensor`,
+    C a Laplacian, α `prior_precision` and 1/β `noise_variance`. What is left out is estimated, and what
+    is given is held fixed.
+
+    Parameters
+    ----------
+    frames : array of shape (count, rows, cols[, channels]), or a list of images
+    scale : int
+        From 2 to 8.
+    method : {"robust", "paper"}
+        "paper" is the multi-frame paper as published, which assumes wrap-around borders and clean frames.
+        "robust" is for real frames: free borders, rotation and zoom, changing exposure, bad frames and
+        pixels, and a prior that keeps edges.
+    shifts : array of shape (count, 2), optional
+        (row, col) in frame pixels: ``frame[i, j]`` sees what ``frames[0][i + row, j + col]`` would.
+    masks : booleans of shape (count, rows, cols) or (rows, cols), optional
+        True is usable. NaN marks a pixel as unusable too. Robust method only.
+    psf : str, float or array, optional
+        The blur of the optics, beyond the pixel's box: "gaussian:SIGMA" (or just the number) or
+        "airy:RADIUS" in frame pixels, an array on the result's grid, or "estimate" (robust method only).
+    phi : float
+        φ of the Laplacian, in (0, 1/4].
+    prior_precision : float, optional
+        α. Larger is smoother. The two methods' priors differ, and so do their α.
+    noise_variance : float or one for each frame, optional
+    reference : int
+        The frame whose field and exposure the result has.
+    backend : {"auto", "opencl", "numpy"}
+        Where the robust method's inner loops run. The paper's method always uses NumPy, in double precision.
+    progress : bool or function, optional
+        A bar, or a function of the fraction done and the stage's name, which may raise to cancel.
+        By default a bar appears on a terminal during long runs.
+
+    Returns
+    -------
+    Reconstruction
+
+    Examples
+    --------
+    >>> from srlab import psnr, resize, samples, simulate
+    >>> burst = simulate(samples.load("camera", size=96), 3, count=8, periodic=False, rng=0)
+    >>> result = reconstruct(burst.frames, 3)
+    >>> psnr(result, burst.truth) > psnr(resize(burst.frames[0], (96, 96)), burst.truth) + 3
+    True
+    >>> result.diagnosis.detail_gained
+    True
+    """
     choice(method, "method", METHODS)
+    choice(backend, "backend", BACKENDS)
     stack = as_frames(frames)
     count = len(stack)
     reference = whole_number(reference, "reference", 0, count - 1)
-    given = None if shifts is None else checked_shifts(shifts, count)
+    if shifts is not None:
+        shifts = checked_shifts(shifts, count)
+        shifts = shifts - shifts[reference] if reference else shifts
+    if prior_precision is not None:
+        prior_precision = number(prior_precision, "prior_precision", 0, above=True)
     request = Request(
         frames=stack,
         scale=checked_scale(scale),
-        shifts=given - given[reference] if given is not None and reference else given,
+        shifts=shifts,
         masks=None if masks is None else checked_masks(masks, stack.shape),
         psf=psf,
         phi=number(phi, "phi", 0, 0.25, above=True),
-        prior_precision=None
-        if prior_precision is None
-        else number(prior_precision, "prior_precision", 0, above=True),
+        prior_precision=prior_precision,
         noise_variance=None
         if noise_variance is None
         else per_frame(noise_variance, "noise_variance", count, 0),
         reference=reference,
     )
+    if not request.psf_is_estimated:
+        optics_kernel(psf, request.scale)  # refuses a bad one before the frames are registered
     with reporting(progress) as report:
-        return reconstruct_as_published(request, report)
+        if method == "paper":
+            return reconstruct_as_published(request, report)
+        return reconstruct_robustly(request, open_device(backend), report)
 
 
 def register(frames: ArrayLike) -> Array:
-    """The (row, col) shift of each frame from the first, in frame pixels."""
-    return align(grey_planes(as_frames(frames), None)).motion.shifts
+    """The shift of each frame from the first, to about a hundredth of a pixel.
+
+    Rotation, zoom and exposure are fitted with it, and drifts may reach a third of the frame. A frame that
+    shows something else gets no shift.
+
+    Parameters
+    ----------
+    frames : array of shape (count, rows, cols[, channels]), or a list of images
+        NaN marks a pixel as unusable.
+
+    Returns
+    -------
+    array of shape (count, 2)
+        (row, col) at the frames' centre: ``frame[i, j]`` sees what ``frames[0][i + row, j + col]`` would.
+
+    Examples
+    --------
+    >>> from srlab import samples, simulate
+    >>> burst = simulate(samples.load("camera"), 4, shifts=[(0, 0), (2.3, -0.6)], periodic=False, rng=0)
+    >>> register(burst.frames)[1].round(1)
+    array([ 2.3, -0.6])
+    """
+    return align(planes_to_align(as_frames(frames), None)[0]).motion.shifts

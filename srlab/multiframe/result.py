@@ -8,7 +8,9 @@ import numpy as np
 
 from ..imaging.arrays import Array
 from ..imaging.result import Result
+from .diagnosis import Diagnosis
 from .evidence import Estimate
+from .records import plain
 
 
 class Afterthoughts(Protocol):
@@ -18,7 +20,7 @@ class Afterthoughts(Protocol):
 
     def pixel_weights(self) -> Array: ...
 
-    def diagnosis(self) -> Any: ...
+    def diagnosis(self) -> Diagnosis: ...
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -76,7 +78,10 @@ class Reconstruction(Result):
     @cached_property
     def std(self) -> Array:
         """The standard deviation of each pixel's error, in the shape of `image`."""
-        return self._afterthoughts.std()
+        deviation = self._afterthoughts.std()
+        if deviation.size < self.image.size:  # one for all channels
+            return np.broadcast_to(deviation.reshape(*self.image.shape[:2], 1), self.image.shape).copy()
+        return deviation.reshape(self.image.shape)
 
     @cached_property
     def pixel_weights(self) -> Array:
@@ -84,7 +89,7 @@ class Reconstruction(Result):
         return self._afterthoughts.pixel_weights()
 
     @cached_property
-    def diagnosis(self) -> Any:
+    def diagnosis(self) -> Diagnosis:
         """Whether this burst can be super-resolved, judged without a ground truth."""
         return self._afterthoughts.diagnosis()
 
@@ -93,7 +98,7 @@ class Reconstruction(Result):
         noise = np.median(self.noise_variance[self.frame_weights > 0]) ** 0.5
         count = len(self.shifts)
         lines = [
-            f"{rows} × {cols} pixels from {count} frame{'s' * (count > 1)} "
+            f"{cols} × {rows} pixels from {count} frame{'s' * (count > 1)} "
             f"(×{self.scale}, {self.method}, {self.backend})",
             f"noise deviation {noise:.3g}, α = {self.prior_precision:.3g}, "
             f"{'converged' if self.converged else 'not converged'}",
@@ -104,19 +109,10 @@ class Reconstruction(Result):
         """The estimates as plain values for JSON, with None for NaN."""
         skipped = ("image", "history", "_afterthoughts")
         record = {
-            name: _plain(getattr(self, name)) for name in self.__dataclass_fields__ if name not in skipped
+            name: plain(getattr(self, name)) for name in self.__dataclass_fields__ if name not in skipped
         }
-        history = [{name: _plain(value) for name, value in step._asdict().items()} for step in self.history]
+        history = [{name: plain(value) for name, value in step._asdict().items()} for step in self.history]
         return {**record, "history": history}
 
     def _main_array(self) -> Array:
         return self.image
-
-
-def _plain(value: Any) -> Any:
-    array = np.asarray(value)
-    return (
-        np.where(np.isfinite(array), array, np.array(None)).tolist()
-        if array.dtype.kind == "f"
-        else array.tolist()
-    )

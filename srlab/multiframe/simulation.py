@@ -28,7 +28,7 @@ class Burst(Result):
     def summary(self) -> str:
         count, rows, cols = self.frames.shape[:3]
         return (
-            f"{count} simulated frames of {rows} × {cols} pixels, scale {self.scale}, "
+            f"{count} simulated frames of {cols} × {rows} pixels, scale {self.scale}, "
             f"noise deviation {self.noise_variance.mean() ** 0.5:.3g}"
         )
 
@@ -90,7 +90,7 @@ def simulate(
     count = (count or scale**2) if given is None else len(given)
     require_memory(
         (48 if periodic else 192) * scene.size * (1 + count / scale**2),
-        f"Simulating {count} frames of {rows} x {cols} pixels",
+        f"Simulating {count} frames of {cols} x {rows} pixels",
         "use fewer frames or a smaller image",
     )
     generator = np.random.default_rng(rng)
@@ -105,6 +105,6 @@ def simulate(
 
 
 def _random_sensors(scale: int, count: int, rng: np.random.Generator) -> Array:
-    rounds = [[0], 1 + rng.permutation(scale**2 - 1)]
+    rounds = [np.zeros(1, int), 1 + rng.permutation(scale**2 - 1)]
     rounds += [rng.permutation(scale**2) for _ in range((count - 1) // scale**2)]
     return np.stack(np.divmod(np.concatenate(rounds)[:count], scale), axis=1)

@@ -6,7 +6,7 @@ from ..imaging.arrays import Array
 
 
 def spline_taps(positions: Array) -> tuple[Array, Array]:
-    """The first of the four coefficients that each position reads, and their weights along a new last axis."""
+    """The first of the four coefficients that each position reads, and their weights on a new axis."""
     whole = np.floor(positions)
     t = positions - whole
     s = 1 - t

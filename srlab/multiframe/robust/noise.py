@@ -1,0 +1,130 @@
+"""How far each frame pixel may be from the model: noise, plus a misfit that grows with the local detail."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...imaging.arrays import Array
+from ..planes import neighbourhood
+from .response import Response
+
+QUIETEST = 1e-6  # of the scene's variance: single precision resolves no less
+
+# Misfits times scale²: about the squared displacement, in frame pixels, that would cause as much.
+_GRID_MISFIT = 0.093  # where a pixel's edge cuts the grid's pixels in half
+_ORDINARY_MISFIT = 0.3  # aliasing that few frames leave unresolved stays below this...
+_ORDINARY_SHARE = 0.25  # ...and is mostly the prior's to explain
+_REAL_CAMERA_MISFIT = 0.25
+
+# The prior's variance at a pixel, from the detail there and the floor.
+_DETAIL_VARIANCE, _FLOOR_VARIANCE = 1.5, 4.0
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """A sample of a solve, as (frames, pixels)."""
+
+    values: Array
+    detail: Array
+    wide_detail: Array  # averaged over a few pixels, since detail that the solve missed lies beside the rest
+    weights: Array
+    counted: Array
+    density: float  # the share of the pixels that the solve used
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A pixel of frame k has variance ``variance[k] + misfit[k] * detail``; detail is a squared slope."""
+
+    variance: Array
+    misfit: Array
+    scale: int
+
+    def pixel_variance(self, slopes: tuple[Array, Array], fractions: Array) -> Array:
+        """`slopes` are the detail down and across; the frames' pixels begin at `fractions` of the grid's."""
+        # A pixel's edge that cuts through the grid's pixels sees detail that the grid cannot hold.
+        cuts = _GRID_MISFIT / self.scale**2 * np.sin(np.pi * fractions.T) ** 2
+        factors = np.maximum(cuts, np.maximum(_ORDINARY_SHARE * self.misfit, self._excess)).astype(np.float32)
+        total = slopes[0] * factors[0][:, None, None]
+        total += slopes[1] * factors[1][:, None, None]
+        total += self.variance.astype(np.float32)[:, None, None]
+        return total
+
+    def frame_precision(self, mean_detail: float) -> Array:
+        return 1 / (self.variance + self._excess * mean_detail)
+
+    def defies_the_model(self, mean_detail: float) -> bool:
+        """Whether most frames differ from any image at its edges, as after sharpening or compression."""
+        strong = np.median(self.misfit * mean_detail / self.variance) > 0.5
+        return bool(strong and np.median(self.misfit) * self.scale**2 > _REAL_CAMERA_MISFIT)
+
+    def refitted(self, residuals: Residuals, floor: float, response: Response, *, fixed: bool) -> "Noise":
+        """MacKay's fixed point of the evidence. If `fixed`, only the misfit changes.
+
+        The image absorbs a share h of each pixel's noise, so ``residual² / (1 - h)`` estimates its variance.
+        """
+        variance, misfit = self.variance, self.misfit + _GRID_MISFIT / self.scale**2 / 4
+        typical = float(1 / np.mean(1 / variance)) + float(np.median(misfit)) * residuals.detail
+        typical /= residuals.density
+        odds = response.odds(typical / (_DETAIL_VARIANCE * residuals.detail + _FLOOR_VARIANCE * floor))
+        inflation = 1 + odds * residuals.weights * typical
+        observed, freedom, detail = (
+            residuals.values**2 * inflation,
+            residuals.counted / inflation,
+            residuals.wide_detail,
+        )
+        for _ in range(3):  # least squares, each pixel weighted by the variance that the last pass expects
+            modelled = variance.astype(np.float32)[:, None] + misfit.astype(np.float32)[:, None] * detail
+            flat, clipped = freedom / modelled**2, np.minimum(observed, 16 * modelled)
+            steep = flat * detail
+            # A frame with few pixels here keeps its values, as if ten more had confirmed them.
+            flat_prior, steep_prior = 10 / variance**2, 10 / (misfit + 1e-3) ** 2
+            ff, fs, ss = flat.sum(axis=1) + flat_prior, steep.sum(axis=1), _dot(steep, detail) + steep_prior
+            fo, so = _dot(flat, clipped) + flat_prior * variance, _dot(steep, clipped) + steep_prior * misfit
+            if not fixed:
+                determinant = np.maximum(ff * ss - fs * fs, 1e-6 * ff * ss)
+                slope = np.maximum((ff * so - fs * fo) / determinant, 0)
+                variance = np.maximum((fo - slope * fs) / ff, np.maximum(variance / 3, QUIETEST))
+                variance = _pooled(variance, np.sqrt(2 * ss / determinant) / variance)
+            misfit = np.maximum((so - variance * fs) / ss, 0)
+        return Noise(variance, misfit, self.scale)
+
+    def restrained(self, evidence_variance: float | None, rough_deviations: Array) -> "Noise":
+        """Keeps the frames' variances in line with what was measured without solving.
+
+        The evidence is the more exact for a level that all share, unless it is plainly misled. And a frame
+        may be far quieter than the rest only if it looks so alone: else it wins by fitting its own noise.
+        """
+        level = float(np.median(self.variance))
+        least = 0.4 * level * np.minimum(rough_deviations / np.median(rough_deviations), 1) ** 4
+        alike = self.variance.max() < 3 * level and np.ptp(np.log(rough_deviations)) < 0.4
+        correction = np.clip(evidence_variance / level, 0.55, 1.4) if evidence_variance and alike else 1
+        return replace(self, variance=np.maximum(np.maximum(self.variance, least) * correction, QUIETEST))
+
+    @property
+    def _excess(self) -> Array:
+        return np.maximum(self.misfit - _ORDINARY_MISFIT / self.scale**2, 0)
+
+
+def plausibility(surprise: Array) -> Array:
+    """From 1 to 0 as a pixel passes 5 deviations, or its neighbourhood 2.5; `surprise` is z²."""
+    excess = neighbourhood(np.minimum(surprise, 16), np.add)
+    excess *= 25 / (9 * 2.5**2)
+    np.maximum(excess, surprise, out=excess)
+    excess = np.minimum(excess, 2500, out=excess) / 25
+    for _ in range(3):
+        excess *= excess
+    excess += 1
+    return np.reciprocal(excess, out=excess)
+
+
+def _dot(first: Array, second: Array) -> Array:
+    return np.einsum("fp,fp->f", first, second).astype(float)
+
+
+def _pooled(variance: Array, relative_error: Array) -> Array:
+    """Frames share a variance unless theirs clearly differs."""
+    logarithm = np.log(variance)
+    departure = logarithm - np.median(logarithm)
+    doubt = 4 * relative_error**2 + 0.2**2
+    return np.exp(logarithm - departure * np.minimum(1, doubt / (departure**2 + 1e-12)))

@@ -1,0 +1,120 @@
+"""Finds what does not belong in the frames before solving, since an edge-preserving prior would keep it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...imaging.arrays import Array
+from ..motion import Motion
+from ..planes import blurred, filled, interpolate, median_of_usable, neighbourhood
+
+_MAJORITY = 0.6
+_QUIETEST = 1e-3  # deviation, for frames with a spread of 1
+_TOLERATED_SHIFT = 0.15  # frame pixels
+
+
+@dataclass(frozen=True)
+class Screening:
+    consensus: Array  # a first picture of the field, in frame pixels
+    contrast: Array  # its range around each pixel
+    expected: Array  # that picture at each frame pixel
+    trust: Array  # from 0 to 1 for each frame pixel
+    deviations: Array  # a rough one for each frame
+
+
+def screen(
+    frames: Array,
+    motion: Motion,
+    field: tuple[int, int],
+    reference: int,
+    *,
+    anchored: bool = False,
+    slack: float = 1,
+    fringes: Array | float = 0,
+) -> Screening:
+    """Compares each frame with the frames' median, to the nearest pixel and with room for any aliasing.
+
+    The reference decides where the frames have no majority, and everywhere if `anchored`. The room is
+    multiplied by `slack`, after `fringes` are added to it.
+    """
+    usable, deviations = np.isfinite(frames), rough_deviations(frames)
+    deviation = float(np.median(deviations))
+    aligned = _nearest(frames, motion.inverse(), field, outside=np.nan)
+
+    def envelope(plane: Array) -> tuple[Array, Array, Array]:
+        low, high = neighbourhood(plane, np.minimum), neighbourhood(plane, np.maximum)
+        return (low + high) / 2, high - low, high - low + 5 * deviation + fringes
+
+    consensus = filled(median_of_usable(np.moveaxis(aligned, 0, -1)))
+    middle, contrast, leeway = envelope(consensus)
+    dissent = np.count_nonzero(abs(aligned - middle) > leeway, axis=0)
+    contested = anchored | (dissent > (1 - _MAJORITY) * np.count_nonzero(np.isfinite(aligned), axis=0))
+    if contested.any():
+        consensus = np.where(contested & np.isfinite(aligned[reference]), aligned[reference], consensus)
+        middle, contrast, leeway = envelope(consensus)
+
+    expected, middles, leeways = _nearest(
+        np.stack([consensus, middle, leeway])[:, None], motion, frames.shape[1:]
+    )
+    stray = abs(frames - middles) > slack * leeways
+    if stray.any():  # an object's rim differs less than its middle
+        stray |= neighbourhood(neighbourhood(stray.astype(np.uint8), np.add) >= 3, np.maximum)
+    trust = (usable & ~stray).astype(np.float32)
+    if anchored:
+        trust *= _agreement(frames, motion.relative_to(reference), reference, deviation)
+        trust[reference] = usable[reference]
+    return Screening(consensus, contrast, expected, trust, deviations)
+
+
+def rough_deviations(frames: Array) -> Array:
+    """An upper bound on each frame's noise, from the median checker pattern of its 2 x 2 cells."""
+    sizes = abs(_checkers(frames, step=2 + frames[0].size // 10_000)).reshape(len(frames), -1)
+    return np.fmax(
+        1.48 * median_of_usable(np.pad(sizes, [(0, 0), (0, 1)], constant_values=np.nan)), _QUIETEST
+    )
+
+
+def flattest_variance(frame: Array) -> float:
+    """The noise variance that the flattest parts of one frame allow."""
+    squares = _checkers(frame[None], step=1)[0] ** 2
+    side = min(6, *squares.shape)
+    if side:
+        rows, cols = (size // side for size in squares.shape)
+        means = squares[: rows * side, : cols * side].reshape(rows, side, cols, side).mean(axis=(1, 3))
+        if np.isfinite(means).any():
+            # For pure noise this quantile is about two thirds of the variance.
+            return max(1.5 * float(np.nanquantile(means, 0.15)), _QUIETEST**2)
+    return _QUIETEST**2
+
+
+def _checkers(frames: Array, step: int) -> Array:
+    """NaN where the pattern is zero, since clipped areas say nothing of noise."""
+    difference = frames[:, :-1:step] - frames[:, 1::step]
+    checkers = (difference[..., :-1] - difference[..., 1:]) / 2
+    return np.where(checkers == 0, np.nan, checkers)
+
+
+def _nearest(planes: Array, motion: Motion, shape: tuple[int, ...], outside: float | None = None) -> Array:
+    """For each motion, the values of its plane (or of the only one) on a grid of this `shape`."""
+    *leading, count, rows, cols = planes.shape
+    down, across = (np.rint(place).astype(np.intp) for place in motion.places(shape, (rows, cols)))
+    index = (np.arange(count)[:, None, None] * rows + down.clip(0, rows - 1)) * cols + across.clip(
+        0, cols - 1
+    )
+    values = planes.reshape(*leading, -1).take(index, axis=-1)
+    if outside is not None:
+        values[((down < 0) | (down >= rows)) | ((across < 0) | (across >= cols))] = outside
+    return values
+
+
+def _agreement(frames: Array, motion: Motion, reference: int, deviation: float) -> Array:
+    """Near 1 where a frame matches the reference, but for noise and a small fraction of a pixel."""
+    smooth, shape = blurred(frames, passes=1), frames.shape[1:]
+    down, across = (
+        np.broadcast_to(place, frames.shape).reshape(1, -1) for place in motion.places(shape, shape)
+    )
+    target = interpolate(smooth[reference][None], down, across, border=-1).reshape(frames.shape)
+    slopes = np.square(np.gradient(smooth, axis=(1, 2))).sum(axis=0)
+    ratio = blurred((smooth - target) ** 2) / blurred(deviation**2 + _TOLERATED_SHIFT**2 * slopes)
+    worst = neighbourhood(neighbourhood(np.nan_to_num(ratio, nan=100), np.maximum), np.maximum)
+    return 1 / (1 + np.minimum(worst, 100) ** 6)

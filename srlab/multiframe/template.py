@@ -1,0 +1,102 @@
+"""Lucas and Kanade's alignment with robust weights, for all frames at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging.arrays import Array
+from .motion import Motion, centre, motion_columns
+from .planes import interpolate, median_of_usable
+
+
+@dataclass(frozen=True)
+class Match:
+    inverse: Motion  # from the reference to each frame
+    gain: Array
+    offset: Array
+    correlation: Array
+    twist_error: Array
+    misplaced: Array  # the share of the steep points that are still over half a pixel off
+
+
+class Template:
+    """The steepest point of each cell of the reference, which is looked for in the other `planes`."""
+
+    def __init__(self, planes: Array, reference: int, most_points: int) -> None:
+        self.planes, plane = planes, planes[reference]
+        inner = plane[1:-1, 1:-1]
+        slope = ((plane[2:, 1:-1] - plane[:-2, 1:-1]) + 1j * (plane[1:-1, 2:] - plane[1:-1, :-2])) / 2
+        slope = np.where(np.isfinite(slope + inner), slope, 0)
+        cell = min(int(np.ceil(np.sqrt(inner.size / most_points))), *inner.shape)
+        rows, cols = inner.shape[0] // cell, inner.shape[1] // cell
+        cells = abs(slope[: rows * cell, : cols * cell]).reshape(rows, cell, cols, cell).swapaxes(1, 2)
+        down, across = np.divmod(cells.reshape(rows, cols, -1).argmax(axis=2), cell)
+        down, across = (
+            (down + cell * np.arange(rows)[:, None]).ravel(),
+            (across + cell * np.arange(cols)).ravel(),
+        )
+        self.values, self.slope = inner[down, across], slope[down, across]
+        # Interpolation blurs a frame, as may its camera. Unless fitted too, that passes for a lower gain.
+        self.bends = [
+            plane[down, across + 1] + plane[down + 2, across + 1] - 2 * self.values,
+            plane[down + 1, across] + plane[down + 1, across + 2] - 2 * self.values,
+        ]
+        self.points = down + 1 + 1j * (across + 1) - centre(plane.shape)
+        self.radius = abs(centre(plane.shape))
+
+    def fit(self, inverse: Motion, freedom: int, tolerance: float = 2e-3) -> Match:
+        """Fits the exposure; with `freedom` 1 also the shift, and with 2 also the twist."""
+        moves = motion_columns(self.slope, self.points / self.radius)[: 2 * freedom]
+        design = np.nan_to_num(
+            np.stack([self.values, np.ones(len(self.values)), *self.bends, *moves], axis=1)
+        )
+        size = design.shape[1]
+        products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
+        # Aliasing makes steep points the least predictable.
+        steepness = abs(self.slope)
+        leeway = np.sqrt(steepness**2 + 4 * np.mean(steepness) ** 2 + 1e-20)
+        weights: Array | float = 1.0
+        for iteration in range(20):
+            seen, usable = self._look_up(inverse, self.points)
+            usable &= np.isfinite(self.bends[0] + self.bends[1])
+            for _ in range(3 if iteration == 0 else 1):
+                weighted = weights * usable / leeway
+                normal = (weighted @ products).reshape(-1, size, size)
+                covariance = np.linalg.inv(normal + np.eye(size) * (1e-7 * normal + 1e-12))
+                fit = (covariance @ ((weighted * seen) @ design)[..., None])[..., 0]
+                residual = ((seen - fit @ design.T) / leeway).astype(np.float32)
+                spread = np.fmax(1.48 * median_of_usable(np.where(usable, abs(residual), np.nan)), 1e-4)
+                weights = 1 / (1 + (residual / (3.5 * spread[:, None])) ** 2) ** 2
+            gain = np.where(fit[:, 0] > 1e-3, fit[:, 0], np.inf)
+            step = np.zeros((len(fit), 2), complex)
+            step[:, :freedom] = (fit[:, 4::2] + 1j * fit[:, 5::2]) / gain[:, None]
+            length = abs(step).sum(axis=1)
+            step *= ((1 + inverse.twist) / np.maximum(1, length))[:, None]
+            twist = inverse.twist - step[:, 1] / self.radius
+            inverse = Motion(inverse.shift - step[:, 0], twist / np.maximum(1, 3 * abs(twist)))
+            # Unrelated frames never settle.
+            if np.quantile(length, 0.75 if iteration > 5 else 1) < tolerance:
+                break
+        twist_error = spread / gain * np.sqrt(np.mean(leeway) * abs(covariance[:, -1, -1])) / self.radius
+        error = np.where(usable, abs(residual) * leeway / gain[:, None], np.nan)
+        steep = steepness >= np.quantile(steepness, 0.75)
+        noise = np.nan_to_num(median_of_usable(error[:, steepness <= np.median(steepness)]))
+        off = error[:, steep] > 0.5 * steepness[steep] + 4 * noise[:, None]
+        misplaced = off.sum(axis=1) / np.maximum(usable[:, steep].sum(axis=1), 1)
+        return Match(inverse, fit[:, 0], fit[:, 1], self._correlation(inverse), twist_error, misplaced)
+
+    def _correlation(self, inverse: Motion) -> Array:
+        """How well the frames' slopes agree with the reference's, mostly in direction."""
+        some = slice(None, None, max(1, len(self.points) // 500))
+        looks = [self._look_up(inverse, self.points[some] + step) for step in (1, -1, 1j, -1j)]
+        usable = np.all([usable for _, usable in looks], axis=0)
+        slopes = (looks[0][0] - looks[1][0] + 1j * (looks[2][0] - looks[3][0]), self.slope[some][None])
+        ours, theirs = (usable * s / (abs(s) + abs(s).mean(axis=1, keepdims=True) + 1e-20) for s in slopes)
+        norms = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
+        return (ours * theirs.conj()).real.sum(axis=1) / (norms + 1e-20)
+
+    def _look_up(self, inverse: Motion, points: Array) -> tuple[Array, Array]:
+        places = inverse.to_reference(points) + centre(self.planes.shape[1:])
+        seen = interpolate(self.planes, places.real, places.imag, border=1)
+        usable = np.isfinite(seen)
+        return np.where(usable, seen, 0), usable
