@@ -1,6 +1,7 @@
 """The `srlab` command. Each subcommand is the `command` of the module with its name, loaded on use."""
 
 import importlib
+import sys
 import warnings
 from typing import Any
 
@@ -48,6 +49,8 @@ class _LazyGroup(click.Group):
 
 
 def _show_warning(message: Warning | str, *where: Any, **options: Any) -> None:
+    if sys.stderr.isatty():
+        click.echo("\r\x1b[K", err=True, nl=False)  # a progress bar may stand on this line
     click.echo(f"Note: {message}", err=True)
 
 

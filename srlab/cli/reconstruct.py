@@ -1,5 +1,6 @@
 """`srlab reconstruct`: joins a burst into one image, and says whether that gained detail."""
 
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -89,6 +90,8 @@ def command(
     settings |= {"masks": masks, "depth": depth, "range": value_range}
     psf_file = Path(psf).expanduser() if psf and format_of(Path(psf)) else None
     others = [*filter(None, (shifts, psf_file)), *(list_images(masks) if masks else ())]
+    if masks:
+        _check_quoted(masks, paths)
     saver.check(output)
     _check_suffixes(std, weights, diagnosis)
     check_outputs([output, std, weights, diagnosis, record], [*paths, *others], force)
@@ -152,6 +155,17 @@ def _check_suffixes(std: Path | None, weights: Path | None, diagnosis: Path | No
         raise InputError(f"--diagnosis must end in {', '.join(_FIGURE_SUFFIXES)}, not {diagnosis}.")
 
 
+def _check_quoted(masks: Path, paths: list[Path]) -> None:
+    """A shell turns --masks QM*.png into one mask and further frames, which would spoil the result."""
+    pattern = re.sub(r"\d+", "*", str(masks))
+    strays = [path for path in paths if re.sub(r"\d+", "*", str(path)) == pattern]
+    if strays:
+        raise InputError(
+            f"{strays[0]} is named like the mask {masks}, but is among the frames; "
+            f'put a pattern in quotes, as in --masks "{pattern}", and keep masks out of the frames\' folder.'
+        )
+
+
 def _rows_used(count: int, burst: Burst, frames: slice | None, found: str) -> slice:
     """Shifts and masks may be given for the frames used, or for the whole burst."""
     total = burst.full_shape[0]
@@ -180,18 +194,14 @@ def _read_masks(
 
 
 def _remarks(result: Reconstruction, burst: Burst) -> list[str]:
-    """What the summary can only say by number, by name."""
-    remarks = [f"The result covers the field of {burst.names[result.reference]}."] if result.reference else []
+    """The summary numbers the frames used. This names those that stand out, unless the number is the name."""
     weak = np.flatnonzero(result.frame_weights < _SMALL_WEIGHT * np.median(result.frame_weights))
-    if weak.size:
-        remarks.append("These frames counted little or not at all:")
-        remarks += [
-            f"  {burst.names[index]} (weight {result.frame_weights[index]:.2g})"
-            for index in weak[:_NAMES_LISTED]
-        ]
-    if weak.size > _NAMES_LISTED:
-        remarks.append(f"  and {weak.size - _NAMES_LISTED} more; --record lists all the weights.")
-    return remarks
+    remarks = [f"The result covers the field of {burst.names[result.reference]}."] if result.reference else []
+    return remarks + [
+        f"  frame {index} is {burst.names[index]} (weight {result.frame_weights[index]:.2g})"
+        for index in weak[:_NAMES_LISTED]
+        if not burst.names[index].endswith(f", frame {index}")
+    ]
 
 
 def _write_deviation(path: Path, result: Reconstruction, metadata: Metadata, force: bool) -> None:

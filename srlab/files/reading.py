@@ -208,6 +208,8 @@ def _require_room(
     job = f"Reading {title} ({f'{count} frames of ' if count > 1 else ''}{_size(kept)})"
     way_out = "read fewer frames or a region" if count > 1 else "take a region"
     if scale > 1:
+        if stack.mosaic:
+            raise InputError(f"The pixels of {title} are a raw Bayer mosaic (BAYERPAT); debayer them first.")
         require_result_size(kept, scale, title)
         needed += samples * scale**2 * (floats + 2 * stack.itemsize)  # the result, rounded, and encoded
         job, way_out = f"{job} and enlarging it {scale:g} times", f"{way_out}, or use a smaller scale"

@@ -125,7 +125,7 @@ class Stack:
     """An open file whose header has been read, and whose frames are decoded on request.
 
     `size` is that of the first frame, upright. `channels` and `itemsize` only estimate the memory needed.
-    `primary` is the frame that stands for the file.
+    `primary` is the frame that stands for the file. `mosaic` marks a colour sensor's raw Bayer pattern.
     """
 
     count: int
@@ -135,3 +135,4 @@ class Stack:
     metadata: Metadata
     decode: Callable[[range], Iterator[Array]]
     primary: int = 0
+    mosaic: bool = False

@@ -128,7 +128,7 @@ def test_a_frame_that_counted_little_is_named():
     noisy = BURST.frames[4] + np.random.default_rng(0).normal(0, 0.3, (48, 48))
     srlab.write_image("burst/frame12.png", noisy.clip(0, 1), overwrite=True)
     lines = run("burst -o a.png -m paper --shifts shifts.csv --no-verdict").stdout.splitlines()
-    assert [line.split()[0] for line in lines if "(weight" in line] == ["burst/frame12.png"]
+    assert [line.split(" (")[0] for line in lines if "(weight" in line] == ["  frame 4 is burst/frame12.png"]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,8 @@ def test_a_frame_that_counted_little_is_named():
             "burst/frame0.png -o a.png --shifts shifts.csv",
             "shifts.csv has 6 shifts, but the burst has 7 frames",
         ),
-        ("-o a.png --masks burst/frame1*", "has 2 masks, but the burst has 6 frames"),
+        ("-o a.png --masks QM1.png QM2.png", 'in quotes, as in --masks "QM*.png"'),
+        ("-o a.png --masks burst/frame1?.png", "has 2 masks, but the burst has 6 frames"),
         (
             "-o a.png --masks small.png --region :4,:4",
             "small.png is 9 x 8 pixels, but the frames are 48 x 48",

@@ -246,3 +246,28 @@ def test_a_burst_too_large_for_the_memory_is_refused_with_a_way_out(tmp_path, mo
     ):
         read_frames(path)
     assert len(read_frames(path, frames=range(10))) == 10
+
+
+def test_a_bayer_mosaic_is_demosaiced_from_ser_and_not_enlarged_from_fits(tmp_path):
+    mosaic = np.tile(np.array([[200, 100], [100, 20]], np.uint8), (2, 4, 4))
+    header = b"LUCAM-RECORDER" + struct.pack("<7i", 0, 8, 0, 8, 8, 8, 2) + bytes(136)  # colour 8 is RGGB
+    (tmp_path / "a.ser").write_bytes(header + mosaic.tobytes())
+    assert np.unique(stored(tmp_path / "a.ser").reshape(-1, 3), axis=0).tolist() == [[200, 100, 20]]
+
+    fits.writeto(tmp_path / "a.fits", mosaic, fits.Header({"BAYERPAT": "RGGB"}))
+    np.testing.assert_array_equal(stored(tmp_path / "a.fits"), mosaic)
+    with pytest.raises(InputError, match=r"a\.fits are a raw Bayer mosaic"):
+        open_frames(tmp_path / "a.fits", scale=2)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "full_range", "samples"),
+    [(1, False, (84, 104, 184)), (1, True, (80, 101, 192)), (6, False, (94, 98, 186))],  # BT.709 and BT.601
+)
+def test_video_colours_follow_the_files_matrix_and_range(tmp_path, matrix, full_range, samples):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25, width=16, height=16, pix_fmt="yuv444p")
+        stream.codec_context.colorspace, stream.codec_context.color_range = matrix, 1 + full_range
+        planes = np.broadcast_to(np.array(samples, np.uint8)[:, None, None], (3, 16, 16)).copy()
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p")), *stream.encode()])
+    np.testing.assert_allclose(stored(tmp_path / "a.mkv")[0, 8, 8].astype(int), (181, 55, 30), atol=3)

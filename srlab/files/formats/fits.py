@@ -52,7 +52,9 @@ def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
             fits_header=header.tostring(),
         )
         channels = shape[-3] if planes else 1
-        yield Stack(sum(counts), shape[-2:], channels, abs(header["BITPIX"]) // 8, metadata, decode)
+        mosaic = not planes and header.get("BAYERPAT") in ("RGGB", "BGGR", "GRBG", "GBRG")
+        itemsize = abs(header["BITPIX"]) // 8
+        yield Stack(sum(counts), shape[-2:], channels, itemsize, metadata, decode, mosaic=mosaic)
 
 
 def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
