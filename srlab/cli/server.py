@@ -5,9 +5,11 @@ only widget messages to it, never code.
 """
 
 import asyncio
+import contextlib
 import logging
 import os
 import secrets
+import signal
 import tempfile
 import threading
 import warnings
@@ -16,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import psutil
 import tornado.httpserver
 import tornado.ioloop
 import tornado.netutil
@@ -139,23 +142,28 @@ class _Server(Voila):
         tornado.httpserver.HTTPServer(self.app).add_sockets(self.sockets)
         self.ioloop = tornado.ioloop.IOLoop.current()
         self.ioloop.add_callback(self._announce)
+        loop = asyncio.get_event_loop()
+        endings = [signal.SIGINT, signal.SIGTERM]
+        if (
+            hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+        ):  # nohup ignores it
+            endings.append(signal.SIGHUP)
+        for ending in endings:
+            signal.signal(ending, lambda *_: loop.call_soon_threadsafe(loop.stop))
         try:
             self.ioloop.start()
-        except KeyboardInterrupt:
-            click.echo("\nStopping.", err=True)
         finally:
-            self.ioloop.run_sync(self._kill_kernels)
+            self.stop()
 
-    async def _kill_kernels(self) -> None:
-        """Voilà's own way first waits for the pool to fill, and fails on a kernel that is just ending."""
-        manager = self.kernel_manager
-        warnings.filterwarnings("ignore", "coroutine .* was never awaited")  # of the cancelled refills
-        for pool in manager._pools.values():
-            for task in pool:
-                task.cancel()
-        manager._pools = {}
-        endings = [manager.shutdown_kernel(kernel, now=True) for kernel in manager.list_kernel_ids()]
-        await asyncio.gather(*endings, return_exceptions=True)
+    def stop(self) -> None:
+        """Kill the kernels. Voilà's own way first fills the pool, and fails on one that is just ending."""
+        logging.disable()  # or each task that is left unfinished would be reported
+        warnings.filterwarnings("ignore", "coroutine .* was never awaited")
+        for child in psutil.Process().children():
+            with contextlib.suppress(psutil.Error):
+                if any(self.connection_dir in word for word in child.cmdline()):  # the browser is a child too
+                    child.kill()
+                    child.wait()
 
     async def _announce(self) -> None:
         try:

@@ -25,7 +25,7 @@ def server():
     """``with server("app", folder) as process`` runs it in `folder`, with its files in folder/tmp."""
 
     @contextlib.contextmanager
-    def running(command, folder, **environment):
+    def running(command, folder, stop=signal.SIGTERM, **environment):
         (folder / "tmp").mkdir()
         own = {name: str(folder / name.lower()) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")}
         with subprocess.Popen(
@@ -39,7 +39,7 @@ def server():
             try:
                 yield process
             finally:
-                process.send_signal(signal.SIGTERM)
+                process.send_signal(stop)
                 process.wait(60)
 
     return running

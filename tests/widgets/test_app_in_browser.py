@@ -1,6 +1,7 @@
 """`srlab app`, used through Chromium."""
 
 import json
+import signal
 import socket
 import time
 from types import SimpleNamespace
@@ -29,10 +30,12 @@ def app(browser, server, tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     srlab.write_image(folder / "private.png", np.eye(8))
     # In place of a browser, a command that notes the address that it was given.
-    with server("app", folder, BROWSER=f"sh -c 'echo %s > {folder}/opened'") as process:
+    with server("app", folder, signal.SIGINT, BROWSER=f"sh -c 'echo %s > {folder}/opened'") as process:
         url = process.stdout.readline().strip()
         yield SimpleNamespace(url=url, origin=url.split("/?")[0], folder=folder, process=process)
+        kernels = psutil.Process(process.pid).children()
     assert process.returncode == 0
+    assert not any(kernel.is_running() for kernel in kernels)
     assert not [*(folder / "tmp").iterdir()]
 
 
