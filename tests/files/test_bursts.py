@@ -271,3 +271,10 @@ def test_video_colours_follow_the_files_matrix_and_range(tmp_path, matrix, full_
         planes = np.broadcast_to(np.array(samples, np.uint8)[:, None, None], (3, 16, 16)).copy()
         container.mux([*stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p")), *stream.encode()])
     np.testing.assert_allclose(stored(tmp_path / "a.mkv")[0, 8, 8].astype(int), (181, 55, 30), atol=3)
+
+
+def test_a_cut_imagej_stack_is_not_taken_for_one_frame(tmp_path):
+    tifffile.imwrite(path := tmp_path / "a.tif", COLOUR, imagej=True)
+    path.write_bytes(path.read_bytes()[: COLOUR.nbytes // 2])
+    with pytest.raises(InputError, match=r"a\.tif .* ends before the 5 images"):
+        read_frames(path)

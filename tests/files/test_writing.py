@@ -205,3 +205,9 @@ def test_an_input_is_recognised_under_any_name(tmp_path):
 def test_a_bad_path_is_named(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         write_image(tmp_path / name, RAMP)
+
+
+def test_a_tall_thin_png_of_noise_fits_the_encoders_buffer(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (50000, 1), np.uint8)
+    write_image(tmp_path / "a.png", noise)
+    np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), noise)

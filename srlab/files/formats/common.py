@@ -116,7 +116,9 @@ def _write_png(path: Path, pixels: Array, profile: bytes | None, inches: PixelSi
     from imagecodecs import PNG, png_encode
 
     # Run lengths alone are several times as fast as zlib's search, for a file about a fifth larger.
-    encoded = memoryview(png_encode(pixels, 1, strategy=PNG.STRATEGY.RLE, filter=PNG.FILTER.PAETH))
+    options = {"strategy": PNG.STRATEGY.RLE, "filter": PNG.FILTER.PAETH}
+    room = (pixels.nbytes + len(pixels)) * 9 // 8 + 1024  # the default forgets each row's filter byte
+    encoded = memoryview(png_encode(pixels, 1, **options, out=room))
     chunks = io.BytesIO()
     if profile:
         PngImagePlugin.putchunk(chunks, b"iCCP", b"ICC profile\0\0", zlib.compress(profile))

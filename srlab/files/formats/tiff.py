@@ -33,6 +33,9 @@ def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
     with TiffFile(path, _multifile=False) as tiff:
         if not tiff.series:
             raise ValueError("it holds no image")
+        announced = (tiff.imagej_metadata or {}).get("images", 0)
+        if sum(series.size // series.keyframe.size for series in tiff.series) < announced:
+            raise ValueError(f"it ends before the {announced} images that its header announces")
         # Reduced series are thumbnails.
         full = [series for series in tiff.series if not series.keyframe.is_reduced] or tiff.series
         # tifffile saves a plain stack for ImageJ as channels, where ImageJ marks real ones as a composite.
