@@ -38,7 +38,6 @@ USUAL = {
 }
 ON_REQUEST = {
     "kernels": _script("kernels", "The upscaler's kernels"),
-    "ablation": _script("ablation", "What each departure from the upscaler's paper buys"),
     "largest": library.largest,
     "reproductions": commands.reproductions,
     "tests": commands.tests,

@@ -1,6 +1,7 @@
 """The `srlab` command. Each subcommand is the `command` of the module with its name, loaded on use."""
 
 import importlib
+import io
 import sys
 import warnings
 from typing import Any
@@ -35,6 +36,8 @@ class _LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a pipe on Windows has no α or φ
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning

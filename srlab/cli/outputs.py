@@ -77,7 +77,7 @@ def write_record(path: Path, command: str, force: bool, **sections: Any) -> None
     versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in _PACKAGES}}
     record = {"record_version": RECORD_VERSION, "command": command, "versions": versions, **sections}
     with atomic_path(path, overwrite=force) as temporary:
-        temporary.write_text(json.dumps(record, indent=2, default=_plain) + "\n")
+        temporary.write_text(json.dumps(_plain(record), indent=2) + "\n")
 
 
 def device_name(backend: str) -> str | None:
@@ -93,7 +93,18 @@ def say(line: str, *, err: bool = False) -> None:
     click.echo(click.format_filename(line), err=err)
 
 
-def _plain(value: object) -> object:
+def _plain(value: Any) -> Any:
+    """`value` in what strict JSON has. Paths and infinity become text."""
     if isinstance(value, slice):
-        return {"start": value.start, "stop": value.stop, "step": value.step}
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+        value = {"start": value.start, "stop": value.stop, "step": value.step}
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return (
+        str(value)
+        if isinstance(value, Path) or (isinstance(value, float) and not np.isfinite(value))
+        else value
+    )

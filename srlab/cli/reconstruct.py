@@ -125,9 +125,9 @@ def command(
             say("Judging the result; Ctrl-C skips this.", err=True)
         say(f"Verdict: {result.diagnosis.verdict}")
     if diagnosis:
-        from ..plots.diagnosis import diagnosis_figure
+        from .. import plots
 
-        diagnosis_figure(result.diagnosis).save(diagnosis, overwrite=force)
+        plots.diagnosis(result).save(diagnosis, overwrite=force)
         say(f"Wrote {diagnosis}.")
     if record:
         write_record(

@@ -31,9 +31,16 @@ from .outputs import Saver, check_outputs, device_name, say, write_record
 @click.option("--patch", type=int, help="The side of a patch, in pixels.")
 @click.option("--window", type=int, help="The side of the search window, in pixels.")
 @click.option("--steps", type=options.NUMBERS, help="Factors whose product is the scale, such as 4/3,3/2.")
-@click.option("--back-projections", type=int, help="The number of back-projections.")
+@click.option(
+    "--back-projections", type=float, help="The number of back-projections, or inf for their limit."
+)
 @click.option("--remove-low-band/--keep-low-band", default=None, help="Filter the examples, as published.")
-@click.option("--lobes", type=int, help="Where the filters are cut off.")
+@click.option("--lobes", type=int, help="The zero crossing at which the filters are cut.")
+@click.option("--analysis-widening", type=float, help="How many times wider the splitting filter rolls off.")
+@click.option("--overlap/--no-overlap", default=None, help="Average the examples that overlap.")
+@click.option("--refinements", type=int, help="The passes of non-local means.")
+@click.option("--refinement-window", type=int, help="The side of their window, in pixels.")
+@click.option("--noise", type=float, help="The noise's deviation, with white at 1; 0 trusts every pixel.")
 def command(
     inputs: tuple[Path, ...],
     output: str,
@@ -76,9 +83,8 @@ def command(
         picture = open_image(path, frame=frame, region=region, scale=scale, output=destination)
         result: Upscaled = enlarge(picture, upscale, scale, progress=progress, **tuning)
         saver.save(destination, result.image, picture.pixels[None], picture.metadata)
-        runs.append(
-            {"input": path, "output": destination, "shape": result.image.shape, "backend": result.backend}
-        )
+        found = {name: getattr(result, name) for name in ("backend", "noise", "jpeg_step")}
+        runs.append({"input": path, "output": destination, "shape": result.image.shape, **found})
         return result
 
     def keep_record(failures: dict[Path, str]) -> None:

@@ -1,7 +1,10 @@
+import inspect
+
 import click
 import pytest
 from click.testing import CliRunner
 
+import srlab
 from srlab.cli import COMMANDS, main
 
 
@@ -19,6 +22,17 @@ def test_help_lists_every_command_and_imports_nothing_heavy(run_python):
 def test_every_command_has_help(name):
     result = CliRunner().invoke(main, [name, "--help"])
     assert (result.exit_code, result.stdout.split()[:3]) == (0, ["Usage:", "srlab", name])
+
+
+@pytest.mark.parametrize("name", ["upscale", "reconstruct"])
+def test_every_keyword_of_the_library_is_an_option(name):
+    keywords = set(inspect.signature(getattr(srlab, name)).parameters) - {"image", "progress"}
+    assert keywords <= {option.name for option in main.get_command(None, name).params}
+
+
+def test_greek_letters_do_not_stop_a_console_that_lacks_them(run_python):
+    done = run_python("from srlab.cli import main; main(['reconstruct', '-h'])", PYTHONIOENCODING="cp1252")
+    assert "?: the prior's strength" in done.stdout
 
 
 def test_a_mistyped_command_is_named():

@@ -136,6 +136,12 @@ def test_a_mistake_is_refused_before_any_work(arguments, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_the_record_is_strict_json():
+    assert run("photo.png", "-o", "a.png", "--back-projections", "inf", "--record", "a.json").exit_code == 0
+    record = json.loads(Path("a.json").read_text(), parse_constant=pytest.fail)
+    assert (record["settings"]["back_projections"], record["results"][0]["shape"]) == ("inf", [40, 48, 3])
+
+
 def test_force_replaces_a_result():
     Path("a.png").write_bytes(b"old")
     assert run("photo.png", "-o", "a.png", "--force").exit_code == 0

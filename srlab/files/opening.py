@@ -1,0 +1,78 @@
+"""Opens a file, and refuses from its header what is damaged or too large."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError, SrlabError
+from ..imaging.limits import require_input_size, require_memory, require_result_size
+from .formats import format_of, listed
+from .listing import PathLike
+from .records import Stack
+from .writing import check_format
+
+_FLOAT = 4  # bytes
+
+
+def read_headers(paths: list[Path]) -> list[Stack]:
+    headers = []
+    for path in paths:
+        with opened(path, burst=len(paths) == 1) as stack:
+            headers.append(stack)
+    return headers
+
+
+@contextmanager
+def opened(path: Path, burst: bool) -> Iterator[Stack]:
+    """The file as a `Stack` of a permitted size. Whatever its decoder raises is put into one sentence."""
+    known = format_of(path)
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, not an image.")
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        if known is None:
+            raise InputError(f"{path} has no suffix that srlab reads; those are {listed()}.")
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty.")
+        with known.codec(path).open_stack(path, burst) as stack:
+            if not stack.count or 0 in stack.size or not stack.channels:
+                raise InputError(f"{path} holds no pixels.")
+            require_input_size(stack.size, str(path))
+            yield stack
+    except (SrlabError, MemoryError, Warning):
+        raise
+    except Exception as error:  # each library has its own errors for a damaged file, and some have none
+        reason = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
+        # libpng's message is sometimes overwritten by the time it arrives.
+        garbled = isinstance(error, UnicodeError) or not reason.isprintable()
+        if garbled or not reason or reason.startswith("cannot identify"):
+            reason = "it is damaged, or of another format than its name says"
+        raise InputError(
+            f"{path} cannot be read as {known.name if known else 'an image'}: {reason}."
+        ) from error
+
+
+def require_room(
+    title: str, stack: Stack, count: int, kept: tuple[int, int], scale: float, output: PathLike | None
+) -> None:
+    """Refuse a job whose arrays alone would not fit. The methods count their working memory themselves."""
+    samples = kept[0] * kept[1] * stack.channels
+    floats = max(_FLOAT, stack.itemsize)
+    decoding = 3 * stack.size[0] * stack.size[1] * stack.channels * stack.itemsize
+    needed: float = count * samples * stack.itemsize + max(decoding, count * samples * floats)
+    job = f"Reading {title} ({f'{count} frames of ' if count > 1 else ''}{size_in_words(kept)})"
+    way_out = "read fewer frames or a region" if count > 1 else "take a region"
+    if scale > 1:
+        if stack.mosaic:
+            raise InputError(f"The pixels of {title} are a raw Bayer mosaic (BAYERPAT); debayer them first.")
+        require_result_size(kept, scale, title)
+        needed += samples * scale**2 * (floats + 2 * stack.itemsize)  # the result, rounded, and encoded
+        job, way_out = f"{job} and enlarging it {scale:g} times", f"{way_out}, or use a smaller scale"
+    require_memory(needed, job, way_out)
+    if output is not None:
+        check_format(output, (round(kept[0] * scale), round(kept[1] * scale), stack.channels), stack.metadata)
+
+
+def size_in_words(shape: tuple[int, ...]) -> str:
+    return f"{shape[1]} x {shape[0]} pixels"
