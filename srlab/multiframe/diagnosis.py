@@ -93,6 +93,8 @@ def diagnose(trial: Trial, motion: Motion, weights: Array, scale: int, anchored:
         agreed = frequencies[np.argmax(np.r_[False, correlation[1:-1] < AGREEMENT, True])]
         # The prior sharpens both halves alike, so agreement beyond what the frames can hold proves nothing.
         resolution = float(min(agreed, FRAME_LIMIT * min(2, positions**0.5)))
+    # Halves of one frame each cannot agree beyond what a frame holds.
+    significant &= len(used) < 4 or resolution > 0.8 * FRAME_LIMIT
     gained = not anchored and positions >= _FEWEST_POSITIONS and gain >= _LEAST_GAIN_DB and significant
     verdict = _ANCHORED if anchored else _verdict(len(used), positions, gain, gained, resolution, scale)
     return Diagnosis(
@@ -120,8 +122,9 @@ def _verdict(count: int, positions: float, gain: float, gained: bool, resolution
         return f"The frames {covered}, but are too small to test whether detail was gained."
     if not gained:
         return (
-            f"No detail was shown to be gained: the frames {covered}, but one that is left out is "
-            f"predicted no better than by shift-and-add ({gain:+.1f} dB). Blur, noise or change hides "
+            f"No detail was shown to be gained. The frames {covered}, but one that is left out is predicted "
+            f"only {gain:+.1f} dB against shift-and-add, and two halves of the burst agree up to "
+            f"{resolution / FRAME_LIMIT:.1f} times the resolution of one frame. Blur, noise or change hides "
             f"what finer detail there is. {enlargement}"
         )
     return (

@@ -7,8 +7,9 @@ import numpy as np
 from ...imaging.arrays import Array
 from ..blur import Psf
 from ..fourier import FourierProblem
+from .graininess import flattest_variance
 from ..motion import centre
-from .screening import flattest_variance, screen
+from .screening import screen
 from .spectrum import Spectrum, fit_spectrum
 from .window import Window
 

@@ -20,6 +20,7 @@ from .system import System
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 7  # with the edge prior
 _SELF_SIMILAR_TOLERANCES = (1e-3, 3e-4)  # one for each round with that prior
+_FIRST_MOVE = 1  # until then the image is too smooth to register against
 _TOLERANCE = 1e-3
 _SETTLED_MOTION, _SETTLED_NOISE = 0.03, 0.25  # frame pixels, and the logarithm of a variance
 _SAMPLE_PIXELS = 32_000  # of all frames together, for the noise; the motion gets four times as many
@@ -35,6 +36,7 @@ class Fitted:
     seen: Array  # the frame pixels that lie on the window and have a value
     trust: Array
     frame_precision: Array
+    mean_detail: float
     noise_history: list[Array]
     converged: bool
 
@@ -86,7 +88,7 @@ class Fitting:
         for done in range(_MOST_ROUNDS):
             self.system.use_edge_prior(self._floor, self._strength)
             self._solve(_TOLERANCE, partial(report, 0.6 * min(done / _FEWEST_ROUNDS, 1), "Solving"))
-            self._reestimate()
+            self._reestimate(self.moving and done >= _FIRST_MOVE)
             if self.settled and done + 1 >= _FEWEST_ROUNDS:
                 break
 
@@ -117,6 +119,7 @@ class Fitting:
             seen=self.seen,
             trust=self.trust,
             frame_precision=trusted * self.noise.frame_precision(self._mean_detail),
+            mean_detail=self._mean_detail,
             noise_history=self.noise_history,
             converged=solved and self.settled,
         )
@@ -153,7 +156,7 @@ class Fitting:
             self.slopes, np.where(self.motion.twist[:, None] == 0, corners, 0.25)
         )
 
-    def _reestimate(self) -> None:
+    def _reestimate(self, moving: bool) -> None:
         model, before = self.model, self.noise
         predicted = self.system.expose(self.system.plane)
         residual = self.frames - predicted
@@ -184,14 +187,15 @@ class Fitting:
             self.trust = self.most_trust * plausibility(residual * residual / self.variance * self.most_trust)
             if self.anchored:
                 self.trust[model.reference] = self.most_trust[model.reference]
-        moved = self._realign(predicted, residual)
+        moved = self._realign(predicted, residual, moving)
         changed = abs(np.median(np.log(self.noise.variance / before.variance)))
-        self.settled = bool(moved < _SETTLED_MOTION and changed < _SETTLED_NOISE)
+        falling = self.defies_the_model and np.median(self.noise.misfit) < 0.7 * np.median(before.misfit)
+        self.settled = bool(moved < _SETTLED_MOTION and changed < _SETTLED_NOISE and not falling)
 
-    def _realign(self, predicted: Array, residual: Array) -> float:
+    def _realign(self, predicted: Array, residual: Array, moving: bool) -> float:
         """Returns how far the typical frame moved."""
         stride, radius, slopes = -(-self.stride // 2), abs(centre(self.shape)) + 1, None
-        if self.moving:
+        if moving:
             down, across = (_thinned(self.system.expose(slope), stride) for slope in self.gradient)
             slopes = (down + 1j * across) * self.model.scale
         points = np.arange(self.shape[0])[:, None] + 1j * np.arange(self.shape[1]) - centre(self.shape)
@@ -200,6 +204,7 @@ class Fitting:
             _thinned(residual, stride),
             _thinned(self.trust, stride) / _thinned(self.variance, stride),
             self.model.reference,
+            bends=[_thinned(np.roll(predicted, 1, axis) + np.roll(predicted, -1, axis) - 2 * predicted, stride) for axis in (1, 2)],
             slopes=slopes,
             points=_thinned((points[None] / radius).astype(np.complex64), stride),
             twisted=bool(self.motion.twist.any()),
@@ -209,7 +214,7 @@ class Fitting:
         self.frames /= step.gain.astype(np.float32)[:, None, None]
         self.gain, self.offset = self.gain * step.gain, self.offset + self.gain * step.offset
         moved = float(np.median(abs(step.shift) + abs(step.twist)))
-        if self.moving:
+        if moving:
             self.motion = Motion(self.motion.shift + step.shift, self.motion.twist + step.twist / radius)
             self.system.place(self.motion)
         return moved

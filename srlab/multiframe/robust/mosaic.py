@@ -59,6 +59,7 @@ class Mosaic:
         self.findings.append(
             {
                 "seen": seen,
+                "detail": seen * first.mean_detail,
                 "shift": first.motion.shift - window.motion.shift - twist * window.middle,
                 "twist": twist,
                 "gain": first.gain,
@@ -79,7 +80,7 @@ class Mosaic:
         plan, channels, motion = self.plan, self.plan.channels, self.plan.alignment.motion
         if moving:
             motion = motion[plan.originals]
-            motion = Motion(motion.shift + self._mean("shift", 0), motion.twist + self._mean("twist", 0))
+            motion = Motion(motion.shift + self._mean("shift", 0, "detail"), motion.twist + self._mean("twist", 0, "detail"))
         weights = np.zeros(len(self.trust))
         weights[plan.used] = self._mean("precision", 0)[plan.used]
         weights /= weights.max() or 1
@@ -108,9 +109,9 @@ class Mosaic:
             converged=self.converged,
         )
 
-    def _mean(self, name: str, fill: float) -> Array:
+    def _mean(self, name: str, fill: float, by: str = "seen") -> Array:
         """Over the tiles, for every frame: a repeat gets its original's, and an unused frame gets `fill`."""
-        seen = np.array([found["seen"] for found in self.findings]) + 1e-9
+        seen = np.array([found[by] for found in self.findings]) + 1e-9
         means = np.einsum("t...f,tf->...f", [found[name] for found in self.findings], seen / seen.sum(axis=0))
         full = np.full((*means.shape[:-1], len(self.trust)), fill, means.dtype)
         full[..., self.plan.used] = means

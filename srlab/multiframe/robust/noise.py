@@ -44,7 +44,7 @@ class Noise:
         """`slopes` are the detail down and across; the frames' pixels begin at `fractions` of the grid's."""
         # A pixel's edge that cuts through the grid's pixels sees detail that the grid cannot hold.
         cuts = _GRID_MISFIT / self.scale**2 * np.sin(np.pi * fractions.T) ** 2
-        factors = np.maximum(cuts, np.maximum(_ORDINARY_SHARE * self.misfit, self._excess)).astype(np.float32)
+        factors = np.maximum(cuts, np.maximum(_ORDINARY_SHARE * np.median(self.misfit), self._excess)).astype(np.float32)
         total = slopes[0] * factors[0][:, None, None]
         total += slopes[1] * factors[1][:, None, None]
         total += self.variance.astype(np.float32)[:, None, None]
@@ -56,7 +56,7 @@ class Noise:
     def defies_the_model(self, mean_detail: float) -> bool:
         """Whether most frames differ from any image at its edges, as after sharpening or compression."""
         strong = np.median(self.misfit * mean_detail / self.variance) > 0.5
-        return bool(strong and np.median(self.misfit) * self.scale**2 > _REAL_CAMERA_MISFIT)
+        return bool(len(self.misfit) > 2 and strong and np.median(self.misfit) * self.scale**2 > _REAL_CAMERA_MISFIT)
 
     def refitted(self, residuals: Residuals, floor: float, response: Response, *, fixed: bool) -> "Noise":
         """MacKay's fixed point of the evidence. If `fixed`, only the misfit changes.
@@ -103,7 +103,8 @@ class Noise:
 
     @property
     def _excess(self) -> Array:
-        return np.maximum(self.misfit - _ORDINARY_MISFIT / self.scale**2, 0)
+        """What even the best frames show is the prior's smoothing, which less weight would only add to."""
+        return np.maximum(self.misfit - max(_ORDINARY_MISFIT / self.scale**2, np.quantile(self.misfit, 0.25)), 0)
 
 
 def plausibility(surprise: Array) -> Array:

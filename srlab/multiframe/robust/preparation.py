@@ -9,6 +9,7 @@ from ...progress import Report, part
 from ..alignment import Alignment, align
 from ..arguments import Request
 from ..blur import Psf, optics_kernel
+from .graininess import rough_deviations
 from ..levels import planes_to_align
 from ..motion import Motion
 from . import repeats
@@ -17,7 +18,6 @@ from .channels import Channels
 from .model import Model, softened
 from .noise import QUIETEST
 from .response import Response
-from .screening import rough_deviations
 from .spectrum import Spectrum
 from .window import Region, Window, telling_region
 
@@ -103,7 +103,7 @@ def prepare(request: Request, report: Report) -> Plan:
             softness=0.0,
             response=response,
             noise_variance=variances[used],
-            noise_is_fixed=request.noise_variance is not None,
+            noise_is_fixed=request.noise_variance is not None or len(used) == 1,
             noise_is_exact=spectrum.exact,
             prior_precision=float(spectrum.prior_precision),
             strength=float(request.prior_precision * units[0] / spectra[0].prior_precision)

@@ -29,26 +29,30 @@ def correction(
     weights: Array,
     reference: int,
     *,
+    bends: list[Array],
     slopes: Array | None,
     points: Array,
     twisted: bool,
     with_gain: bool,
 ) -> Correction:
-    """A Gauss-Newton step from (frames, pixels) samples. Without complex `slopes` nothing moves."""
-    columns = [predicted * with_gain, np.ones_like(predicted)]
+    """A Gauss-Newton step from (frames, pixels) samples. Without complex `slopes` nothing moves.
+
+    `bends`, the second differences, let each frame be blurred without passing for dimmer or moved.
+    """
+    columns = [*bends, predicted * with_gain, np.ones_like(predicted)]
     columns += [] if slopes is None else motion_columns(slopes, points)
     design = np.stack(columns, axis=1)
     weighted = design * weights[:, None]
-    leeway = np.where(np.arange(len(columns)) < 2, _EXPOSURE_LEEWAY, _MOTION_LEEWAY)
+    leeway = np.where(np.arange(len(columns)) < 4, _EXPOSURE_LEEWAY, _MOTION_LEEWAY)
     normal, pull = weighted @ design.swapaxes(1, 2) + np.diag(leeway**-2), weighted @ residual[..., None]
 
     def solved(size: int) -> tuple[Array, float]:
         step = np.linalg.solve(normal[:, :size, :size], pull[:, :size])
-        return np.pad(step[..., 0], [(0, 0), (0, 6 - size)]), float(np.sum(step * pull[:, :size]))
+        return np.pad(step[:, 2:, 0], [(0, 0), (0, 8 - size)]), float(np.sum(step * pull[:, :size]))
 
     step, explained = solved(len(columns))
     if slopes is not None and not twisted:
-        without_twist, explained_without = solved(4)
+        without_twist, explained_without = solved(6)
         if explained - explained_without < _TWIST_SIGNIFICANCE * 2 * len(step):
             step = without_twist
     step = (step - step[reference]).clip(-_LONGEST_STEP, _LONGEST_STEP)
