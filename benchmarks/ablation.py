@@ -3,15 +3,24 @@
     python -m benchmarks.ablation FOLDER...
 
 Each row keeps the changes above it. Gains are in dB over bicubic at x2, under the paper's protocol.
+A second table spoils the input with noise or JPEG compression, and sets each method against bicubic on the
+same input, over the images of all the folders.
 """
 
+import io
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 import click
+import numpy as np
 import pandas as pd
+from PIL import Image
 
+import srlab
 from srlab.experiments import compare, method, summarise, to_markdown
+from srlab.imaging.arrays import Array
+from srlab.imaging.display import to_8_bits
 from srlab.singleimage import METHODS
 
 # What changes, the method from which it is taken, and the options that say so.
@@ -40,6 +49,30 @@ def variants() -> dict[str, object]:
     return methods
 
 
+def noisy(image: Array) -> Array:
+    return to_8_bits(image + np.random.default_rng(0).normal(0, 5 / 255, image.shape), (0, 1))
+
+
+def compressed(image: Array) -> Array:
+    stream = io.BytesIO()
+    Image.fromarray(to_8_bits(image, (0, 1))).save(stream, "jpeg", quality=75)
+    return np.asarray(Image.open(stream))
+
+
+def gains_when_spoilt(folders: tuple[Path, ...], spoil: Callable[[Array], Array]) -> dict[str, str]:
+    def bicubic(image: Array, scale: int) -> Array:
+        return srlab.resize(spoil(image), [side * scale for side in image.shape])
+
+    def upscaler(name: str) -> Callable[[Array, int], object]:
+        return lambda image, scale: srlab.upscale(spoil(image), scale, method=name)
+
+    methods = {"bicubic": bicubic} | {name: upscaler(name) for name in METHODS}
+    tables = (compare(folder, methods, "paper") for folder in folders)
+    scores = pd.concat(table.pivot(index="image", columns="method", values="psnr") for table in tables)
+    gains = {name: scores[name] - scores["bicubic"] for name in METHODS}
+    return {name: f"{gain.mean():+.2f} (worst {gain.min():+.2f})" for name, gain in gains.items()}
+
+
 @click.command(help=__doc__)
 @click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 def main(folders: tuple[Path, ...]) -> None:
@@ -51,6 +84,9 @@ def main(folders: tuple[Path, ...]) -> None:
     )
     table[f"ms on {folders[0].name}"] = (summaries[folders[0]]["seconds"] * 1e3).map("{:.1f}".format)
     click.echo(to_markdown(table.drop("bicubic").rename_axis("change").reset_index()))
+    inputs = {"noise, σ = 5 of 255": noisy, "JPEG, quality 75": compressed}
+    rows = [{"input": label} | gains_when_spoilt(folders, spoil) for label, spoil in inputs.items()]
+    click.echo(to_markdown(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":

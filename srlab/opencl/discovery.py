@@ -171,7 +171,7 @@ def _try_device(handle: Any) -> Device | str:
         numbers = device.empty((64,), np.int32)
         device.program(_PROBE).run("probe", numbers.shape, numbers)
         correct = np.array_equal(device.download(numbers), 3 * np.arange(64))
-    except cl.Error as error:
+    except (cl.Error, OSError) as error:  # OSError: the cache of kernels cannot be written
         lines = str(error).splitlines()
         cause = next((line for line in lines if "error:" in line), lines[0]).strip()
         return "its compiler does not know this processor" if "unknown target CPU" in cause else cause

@@ -152,9 +152,7 @@ class Kernels:
 
     def _down(self, plane: Plane, axis: AxisFilter, onto: Plane | None) -> Plane:
         out, pieces = self._empty(axis.matrix.shape[0], plane.cols), _pieces(self._device, axis, GROUP_ROWS)
-        return _run(
-            self._planes, "resample_down", out, plane, *pieces, onto, rows_each=GROUP_ROWS
-        )
+        return _run(self._planes, "resample_down", out, plane, *pieces, onto, rows_each=GROUP_ROWS)
 
 
 def _run(program: Program, name: str, out: Plane, *arguments: object, rows_each: int = 1) -> Plane:

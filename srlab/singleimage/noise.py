@@ -15,8 +15,11 @@ _HIGHEST_BY_OFFSET = np.array([np.roll(np.r_[_COSINES[-1], 0 * _INDEX], k) for k
 _FEWEST_BLOCKS = 4
 _SMOOTH_SHARE = 0.15
 _TEXTURE_LEAK = 0.3  # at most this share of a texture's middle frequencies shows in its highest
+_BLANK = 1e-9
+_CLEARLY_WHITE = 0.7
 _BINS_PER_OCTAVE, _OCTAVES = 4, 12
-_CLEAR_GAP = 2.5  # in standard deviations of the counts
+_COARSE_STEP = 0.25
+_CLEAR_GAP = 1.5  # in standard deviations of the counts
 
 
 def block_spectra(patches: Array) -> Array:
@@ -40,13 +43,17 @@ def white_noise(spectra: Array) -> float:
         return 0.0
     power = spectra**2
     activity = power[:, (_FREQUENCY > 0) & (_FREQUENCY < 9)].sum(axis=1)
-    smooth = power[np.argsort(activity)[: max(2 * _FEWEST_BLOCKS, int(_SMOOTH_SHARE * len(power)))]].mean(
-        axis=0
-    )
-    middle, highest = (
-        np.median(smooth[(_FREQUENCY >= 4) & (_FREQUENCY < 8)]),
-        np.median(smooth[_FREQUENCY >= 10]),
-    )
+    # A frame or a burnt-out sky hides the noise. What is left may be a drawing, so it must be clearly white.
+    blank = activity < _BLANK
+    hidden = _SMOOTH_SHARE / 3 < blank.mean() < 0.5
+    if hidden:
+        power, activity = power[~blank], activity[~blank]
+    smoothest = np.argsort(activity)[: max(2 * _FEWEST_BLOCKS, int(_SMOOTH_SHARE * len(power)))]
+    smooth = power[smoothest].mean(axis=0)
+    middle = np.median(smooth[(_FREQUENCY >= 4) & (_FREQUENCY < 8)])
+    highest = np.median(smooth[_FREQUENCY >= 10])
+    if hidden and highest < _CLEARLY_WHITE * middle:
+        return 0.0
     return float(max(0, highest - _TEXTURE_LEAK * middle) / (1 - _TEXTURE_LEAK)) ** 0.5
 
 
@@ -63,8 +70,12 @@ def jpeg_step(spectra: Array) -> float:
     places = (np.log2(sizes + 1e-9) * _BINS_PER_OCTAVE + bins - 1).clip(0, bins - 1).astype(int)
     counts = np.bincount((places + bins * np.arange(frequencies)).ravel(), minlength=bins * frequencies)
     below = counts.reshape(frequencies, bins).cumsum(axis=1)
+    # The heap is half an octave wide, and the gap is the octave below it.
     heap, gap = below[:, 6:] - below[:, 4:-2], below[:, 4:-2] - below[:, :-6]
     evidence = (heap - 2 * gap) / np.sqrt(heap + 4 * gap + 1)
-    if np.median(evidence.max(axis=1)) < _CLEAR_GAP:
-        return 0.0
-    return float(2 ** (np.median(evidence.argmax(axis=1) + 6) / _BINS_PER_OCTAVE - _OCTAVES))
+    places = evidence.argmax(axis=1) + 6
+    step = float(2 ** (np.median(places) / _BINS_PER_OCTAVE - _OCTAVES))
+    agreeing = (evidence.max(axis=1) > _CLEAR_GAP) & (abs(places - np.median(places)) <= _BINS_PER_OCTAVE)
+    # The regular edges of pixel art make heaps too, but so coarse a step would have left no fine detail.
+    drawn = step > _COARSE_STEP and np.median(spectra[:, _FREQUENCY >= 8].std(axis=1)) > step / 50
+    return step if agreeing.mean() >= 0.5 and not drawn else 0.0

@@ -15,6 +15,7 @@ _SAMPLED_PATCHES = 400
 _CLOSELY_SAMPLED_PIXELS = 1 << 18
 _SMALLEST_DRAWING = 8  # fewer pixels than this are outliers
 _OUTLIER_SHARE = 0.002  # at each end of the range
+_MOST_NOISE = 10.0  # more would smooth no further
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -62,7 +63,7 @@ def survey(image: Array, noise: float | None) -> Survey:
     differences = abs(np.r_[np.diff(squares, axis=1).ravel(), np.diff(squares, axis=2).ravel()])
     contrast = float(differences.mean()) if differences.size else 0.0
     if noise is not None:
-        return Survey(centre, spread, contrast, noise / spread, 0.0, alpha_range)
+        return Survey(centre, spread, contrast, min(noise / spread, _MOST_NOISE), 0.0, alpha_range)
     spectra = estimators.block_spectra(normalised(sample(16, 8, _SAMPLED_PATCHES)))
     return Survey(
         centre, spread, contrast, estimators.white_noise(spectra), estimators.jpeg_step(spectra), alpha_range

@@ -30,7 +30,8 @@ class Upscaled(Result):
     image : float array of shape (rows, cols[, channels])
         In the input's units, and not clipped.
     selection : uint8 array of shape (rows, cols)
-        The filter that the last step chose at each pixel, as an index into `rolloffs`.
+        The filter that the last step chose at each pixel, as an index into `rolloffs`. Of many
+        channels this, `noise` and `jpeg_step` describe the first.
     backend : {"opencl", "numpy"}
     noise : float
         The deviation of the noise that was allowed for, in the input's units.

@@ -184,7 +184,11 @@ def test_noise_and_jpeg_are_measured_and_not_imagined():
     small = shrunk(size=512)[1]
     clean = srlab.upscale(small)
     assert (clean.noise, clean.jpeg_step) == (pytest.approx(0, abs=1 / 255), 0)
+    pixel_art = np.kron(np.random.default_rng(0).integers(0, 2, (64, 64)), np.ones((4, 4)))
+    assert srlab.upscale(pixel_art).jpeg_step == 0
     noisy = small + np.random.default_rng(0).normal(0, 0.02, small.shape)
+    assert srlab.upscale(noisy).noise == pytest.approx(0.02, rel=0.15)
+    noisy[:40] = noisy[-40:] = 0
     assert srlab.upscale(noisy).noise == pytest.approx(0.02, rel=0.15)
     cropped_and_turned = srlab.upscale(np.rot90(through_jpeg(small, 75)[3:, :-6]))
     assert cropped_and_turned.jpeg_step == pytest.approx(7 / 255, rel=0.2)
