@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-_LONG_SECONDS = 3.0  # a first call that takes this long is the measurement
+_LONG_SECONDS = 3.0  # a job that takes this long is timed once, after its first call
 _SECONDS_OF_REPEATS = 1.5
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 15
 _LARGEST_RESULT = 2**22  # samples; anything larger stays in the worker
@@ -87,8 +87,8 @@ def _repeated(firsts: list[Measurement], timers: list[Callable[[], float]]) -> l
     for index in quick * int(rounds):
         times[index].append(timers[index]())
     return [
-        Measurement(statistics.median(own or [first.seconds]), first.megabytes, first.result)
-        for first, own in zip(firsts, times, strict=True)
+        Measurement(statistics.median(own or [timer()]), first.megabytes, first.result)
+        for first, own, timer in zip(firsts, times, timers, strict=True)
     ]
 
 
