@@ -101,17 +101,18 @@ def _align_to_sound_reference(pyramid: list[Array], reference: int) -> Alignment
 
 def _align_to(pyramid: list[Array], reference: int) -> Alignment:
     # The motion's inverse: the reference's points are fixed, and are looked up in each frame.
-    inverse = Motion(_whole_shifts(pyramid[-1], reference), np.zeros(len(pyramid[0]), complex))
+    inverse = Motion.similar(_whole_shifts(pyramid[-1], reference))
     for planes in pyramid[:0:-1]:
         coarse = Template(planes, reference, 600).fit(inverse, freedom=2, tolerance=3e-2).inverse
-        inverse = Motion(2 * coarse.shift, coarse.twist)
+        inverse = Motion.similar(2 * coarse.shift, coarse.twist)
     template = Template(pyramid[0], reference, _POINTS)
     match = template.fit(inverse, freedom=2)
     if not _twist_is_real(match, abs(centre(pyramid[0].shape[1:]))):
-        match = template.fit(Motion(match.inverse.shift, 0 * inverse.twist), freedom=1)
+        match = template.fit(Motion.similar(match.inverse.shift), freedom=1)
     matched = match.correlation > _CHANCE / 2
-    motion = Motion(match.inverse.shift * matched, match.inverse.twist * matched).inverse()
-    return _settled(match, motion.relative_to(reference), reference)
+    matched[reference] = False
+    motion = Motion.similar(match.inverse.shift * matched, match.inverse.twist * matched).inverse()
+    return _settled(match, motion, reference)
 
 
 def _settled(match: Match, motion: Motion, reference: int) -> Alignment:

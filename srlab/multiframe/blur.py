@@ -43,7 +43,10 @@ def pixel_taps(scale: int, reach: int) -> Array:
 
     That filter (Unser 1999) decays by a factor 3.7 with each sample, and is cut after `reach` of them.
     """
-    prefilter = (math.sqrt(3) - 2) ** abs(np.arange(-reach, reach + 1))
+    offsets = np.arange(-reach, reach + 1)
+    prefilter = (math.sqrt(3) - 2) ** abs(offsets)
+    # The last taps stand in for the rest, so that the filter still cancels the spline's variance of 1/3.
+    prefilter[[0, -1]] -= prefilter @ (offsets**2 + 1 / 3) / (2 * (reach**2 + 1 / 3))
     return np.convolve(np.full(scale, 1 / scale), prefilter / prefilter.sum())
 
 

@@ -22,7 +22,9 @@ def blurred(planes: Array, passes: int = 2) -> Array:
             out[...] = blur(plane)
         else:
             support = blur(usable.astype(np.float32))
-            out[...] = blur(np.where(usable, plane, 0)) / np.where(support > 0.6, support, np.nan)
+            out[...] = blur(np.where(usable, plane, 0)) / np.where(
+                support > 0.6 * max(usable.mean(), 0.3), support, np.nan
+            )
     return smooth
 
 

@@ -85,7 +85,10 @@ class Reconstruction(Result):
 
     @cached_property
     def pixel_weights(self) -> Array:
-        """(count, rows, cols): how much each frame pixel counted within its frame, from 0 to 1."""
+        """(count, rows, cols): how much each frame pixel counted within its frame, from 0 to 1.
+
+        Pixels that lie outside the result's field are not judged, and have 1.
+        """
         return self._afterthoughts.pixel_weights()
 
     @cached_property

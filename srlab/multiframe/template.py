@@ -46,7 +46,7 @@ class Template:
 
     def fit(self, inverse: Motion, freedom: int, tolerance: float = 2e-3) -> Match:
         """Fits the exposure; with `freedom` 1 also the shift, and with 2 also the twist."""
-        moves = motion_columns(self.slope, self.points / self.radius)[: 2 * freedom]
+        moves = motion_columns(self.slope, self.points / self.radius, freedom)
         design = np.nan_to_num(
             np.stack([self.values, np.ones(len(self.values)), *self.bends, *moves], axis=1)
         )
@@ -73,7 +73,7 @@ class Template:
             length = abs(step).sum(axis=1)
             step *= ((1 + inverse.twist) / np.maximum(1, length))[:, None]
             twist = inverse.twist - step[:, 1] / self.radius
-            inverse = Motion(inverse.shift - step[:, 0], twist / np.maximum(1, 3 * abs(twist)))
+            inverse = Motion.similar(inverse.shift - step[:, 0], twist / np.maximum(1, 3 * abs(twist)))
             # Unrelated frames never settle.
             if np.quantile(length, 0.75 if iteration > 5 else 1) < tolerance:
                 break

@@ -7,8 +7,8 @@ import numpy as np
 from ...imaging.arrays import Array
 from ..blur import Psf
 from ..fourier import FourierProblem
-from .graininess import flattest_variance
 from ..motion import centre
+from .graininess import flattest_variance
 from .screening import screen
 from .spectrum import Spectrum, fit_spectrum
 from .window import Window
@@ -45,7 +45,10 @@ def calibrate(
         tapered, _FINE_SCALE if psf is None or np.isscalar(psf) else scale, shifts, psf=psf, power=1
     )
     made_up = np.mean((screening.trust[chosen] <= 0.5) * (down[:, :, None] * across[:, None]) ** 2)
-    return replace(fit_spectrum(problem.thinned(_BLOCKS), scale, noise_variance), exact=made_up < 3e-4)
+    return replace(
+        fit_spectrum(problem.thinned(_BLOCKS), scale, noise_variance),
+        exact=len(chosen) > 1 and made_up < 3e-4,
+    )
 
 
 def _taper(size: int, shifts: Array) -> Array:

@@ -85,7 +85,7 @@ class Fitting:
         """Solves under the edge prior and estimates all else from the residuals, until that is steady."""
         self._measure_detail()
         self.variance = self._pixel_variance()
-        for done in range(_MOST_ROUNDS):
+        for done in range(_MOST_ROUNDS if self.leading else _FEWEST_ROUNDS):
             self.system.use_edge_prior(self._floor, self._strength)
             self._solve(_TOLERANCE, partial(report, 0.6 * min(done / _FEWEST_ROUNDS, 1), "Solving"))
             self._reestimate(self.moving and done >= _FIRST_MOVE)
@@ -175,12 +175,15 @@ class Fitting:
             trust * self.varied,
             max(float(trust.mean()), 0.01),
         )
-        self.noise = before.refitted(residuals, self._floor, model.response, fixed=model.noise_is_fixed)
-        if not model.noise_is_fixed:
+        fixed = model.noise_is_fixed or self.anchored  # one frame's residuals cannot tell noise from detail
+        self.noise = before.refitted(residuals, self._floor, model.response, fixed=fixed)
+        if not fixed:
             # The evidence's model has no twist, and takes one for noise.
             trustworthy = model.noise_is_exact and not self.motion.twist.any()
             evidence = float(model.noise_variance[0]) if trustworthy else None
             self.noise = self.noise.restrained(evidence, self.screening.deviations)
+        if self.anchored:
+            self.noise.misfit[model.reference] = 0
         self.noise_history.append(self.noise.variance)
         self.variance = self._pixel_variance()
         if self.leading:
@@ -204,20 +207,23 @@ class Fitting:
             _thinned(residual, stride),
             _thinned(self.trust, stride) / _thinned(self.variance, stride),
             self.model.reference,
-            bends=[_thinned(np.roll(predicted, 1, axis) + np.roll(predicted, -1, axis) - 2 * predicted, stride) for axis in (1, 2)],
+            bends=[
+                _thinned(np.roll(predicted, 1, axis) + np.roll(predicted, -1, axis) - 2 * predicted, stride)
+                for axis in (1, 2)
+            ],
             slopes=slopes,
             points=_thinned((points[None] / radius).astype(np.complex64), stride),
-            twisted=bool(self.motion.twist.any()),
+            freedom=3 if self.motion.shear.any() else 2 if self.motion.twist.any() else 1,
             with_gain=self.leading,
         )
         self.frames -= step.offset.astype(np.float32)[:, None, None]
         self.frames /= step.gain.astype(np.float32)[:, None, None]
         self.gain, self.offset = self.gain * step.gain, self.offset + self.gain * step.offset
-        moved = float(np.median(abs(step.shift) + abs(step.twist)))
+        shift, twist, shear = step.motion.shift, step.motion.twist, step.motion.shear
         if moving:
-            self.motion = Motion(self.motion.shift + step.shift, self.motion.twist + step.twist / radius)
+            self.motion = self.motion + Motion(shift, twist / radius, shear / radius)
             self.system.place(self.motion)
-        return moved
+        return float(np.median(abs(shift) + abs(twist) + abs(shear)))
 
 
 def _thinned(stack: Array, stride: int) -> Array:

@@ -10,7 +10,7 @@ from ..motion import Motion, centre, places
 
 LANES = 16  # rows are a whole number of the kernels' vectors
 FARTHEST_LINK = 4
-_PREFILTER_REACH = 4  # the spline then interpolates to 0.3%
+_PREFILTER_REACH = 4
 
 
 @dataclass(frozen=True)
@@ -74,18 +74,14 @@ class Grid:
         return plane[top : top + self.field[0], self.margin : self.margin + self.field[1]]
 
     def placement(self, motion: Motion, frame_shape: tuple[int, ...]) -> Array:
-        """For each frame, two complex numbers: pixel p reads the filtered plane at ``origin + p * stride``.
-
-        `motion` leads from the frames' centre to the field's.
-        """
-        stride = self.scale * (1 + motion.twist)
-        middle = centre(self.field) + complex(self.guard + self.margin, self.margin) + self.lead
-        origin = middle + self.scale * motion.shift - stride * centre(frame_shape)
-        return np.stack([origin, stride], axis=1).astype(np.complex64)
+        """The lattices at which the frames read the filtered plane; `motion` leads to the field's centre."""
+        lattice = self.scale * motion.lattice(frame_shape, (1, 1))
+        lattice[:, 0] += centre(self.field) + complex(self.guard + self.margin, self.margin) + self.lead
+        return lattice.astype(np.complex64)
 
     def sees(self, placement: Array, frame_shape: tuple[int, ...]) -> Array:
         """Which frame pixels have all of their footprint on the plane."""
-        down, across = places(placement[:, 0], placement[:, 1], frame_shape)
+        down, across = places(placement, frame_shape)
         rows, width = self.shape
         edge = self.reach + 2  # leaves a pixel for the motion to be refined in
         inside = abs(down - (rows - 1) / 2) <= (rows - 1) / 2 - self.guard - edge

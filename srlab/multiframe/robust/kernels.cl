@@ -52,14 +52,20 @@ static float4 spline_weights(float t) {
     return ((cubic * t + square) * t + linear) * t + constant_term;
 }
 
-/* The 4 x 4 spline coefficients that frame pixel (row, col) reads. `place` is origin and stride. */
+/* Where a frame's pixel (0, 0) lies on the plane, and the steps to its next row and its next column. */
+typedef struct {
+    float y, x, y_per_row, x_per_row, y_per_col, x_per_col;
+} Lattice;
+
+/* The 4 x 4 spline coefficients that frame pixel (row, col) reads. */
 typedef struct {
     int top, left;
     float4 down, across;
 } Footprint;
 
-static Footprint footprint(float4 place, int row, int col) {
-    const float y = place.x + place.z * row - place.w * col, x = place.y + place.z * col + place.w * row;
+static Footprint footprint(Lattice place, int row, int col) {
+    const float y = place.y + place.y_per_row * row + place.y_per_col * col;
+    const float x = place.x + place.x_per_col * col + place.x_per_row * row;
     const int top = round_down(y), left = round_down(x);
     const Footprint found = {top - 1, left - 1, spline_weights(y - top), spline_weights(x - left)};
     return found;
@@ -74,11 +80,11 @@ static float interpolate(global const float *corner, int width, Footprint at) {
 
 /* One work-item per RUN pixels of a frame's row. Footprints that leave the plane are moved onto it. */
 #define RUN (LANES * LANES / 4)
-kernel void sample(PLANE, global const float *plane, global const float4 *placement, int rows, int cols,
+kernel void sample(PLANE, global const float *plane, global const Lattice *placement, int rows, int cols,
                    global float *out) {
     const int start = RUN * get_global_id(0), row = get_global_id(1), frame = get_global_id(2);
     if (row >= rows) return;
-    const float4 place = placement[frame];
+    const Lattice place = placement[frame];
     const int lowest = size / width - 4, stop = within(start + RUN, 0, cols);
     for (int col = start; col < stop; col++) {
         const Footprint at = footprint(place, row, col);
@@ -92,7 +98,7 @@ kernel void sample(PLANE, global const float *plane, global const float4 *placem
  * footprint leaves the plane must be zero.
  */
 #define PADDED (TILE + 8)
-kernel void back_project(PLANE, global const float *plane, global const float4 *placement, int frames, int rows,
+kernel void back_project(PLANE, global const float *plane, global const Lattice *placement, int frames, int rows,
                          int cols, global const float *weights, global const float *observed, global float *out) {
     const int left = TILE * get_global_id(0), top = first / width + TILE * get_global_id(1);
     const int right = within(left + TILE, 0, width), bottom = within(top + TILE, 0, (size - first) / width);
@@ -101,17 +107,19 @@ kernel void back_project(PLANE, global const float *plane, global const float4 *
     for (int k = 0; k < PADDED * PADDED; k++) sums[k] = 0;
 
     for (int frame = 0; frame < frames; frame++) {
-        const float4 place = placement[frame];
-        const float area = place.z * place.z + place.w * place.w, a = place.z / area, b = place.w / area;
-        const float y = top + TILE / 2 - 0.5f - place.x, x = left + TILE / 2 - 0.5f - place.y;
-        const float middle_row = a * y + b * x, middle_col = a * x - b * y;
-        const float reach = (TILE / 2 + 1.51f) * ((a < 0 ? -a : a) + (b < 0 ? -b : b));
-        const int row_start = within(round_down(middle_row - reach) + 1, 0, rows);
-        const int row_stop = within(round_down(middle_row + reach) + 1, 0, rows);
-        const int col_start = within(round_down(middle_col - reach) + 1, 0, cols);
-        const int col_stop = within(round_down(middle_col + reach) + 1, 0, cols);
-        const int whole_stride = (int)place.z;
-        const bool only_shifted = place.w == 0 && place.z == whole_stride;
+        const Lattice place = placement[frame];
+        /* The tile's bounding box in the frame, by the inverse of the lattice's matrix. */
+        const float area = place.y_per_row * place.x_per_col - place.y_per_col * place.x_per_row;
+        const float4 inverse = (float4)(place.x_per_col, -place.y_per_col, -place.x_per_row, place.y_per_row) / area;
+        const float4 reach = (TILE / 2 + 1.51f) * (inverse < 0 ? -inverse : inverse);
+        const float y = top + TILE / 2 - 0.5f - place.y, x = left + TILE / 2 - 0.5f - place.x;
+        const float middle_row = inverse.x * y + inverse.y * x, middle_col = inverse.z * y + inverse.w * x;
+        const int row_start = within(round_down(middle_row - reach.x - reach.y) + 1, 0, rows);
+        const int row_stop = within(round_down(middle_row + reach.x + reach.y) + 1, 0, rows);
+        const int col_start = within(round_down(middle_col - reach.z - reach.w) + 1, 0, cols);
+        const int col_stop = within(round_down(middle_col + reach.z + reach.w) + 1, 0, cols);
+        const int whole_stride = (int)place.y_per_row;
+        const bool only_shifted = place.x_per_row == 0 && place.y_per_row == whole_stride;
 
         /* Down the columns: each store is then read back whole, which processors forward at no cost. */
         for (int col = col_start; col < col_stop; col++) {

@@ -24,13 +24,13 @@ _PREPARATION = 0.06  # of the time
 def reconstruct_robustly(request: Request, device: Device | None, report: Report) -> Reconstruction:
     require_memory(_bytes_needed(request), request.job, request.WAY_OUT)
     plan = prepare(request, part(report, 0, _PREPARATION))
-    layout, moving = tiles(request.frames.shape[1:3], len(plan.used), request.scale), request.shifts is None
+    shape, moving = request.frames.shape[1:3], request.shifts is None
+    layout = tiles(shape, len(plan.used), request.scale, small=plan.realign)
     layout.sort(key=lambda tile: tile.distance_from(plan.telling))
-    realign = moving and len(layout) > 1 and plan.alignment.loose
     mosaic = Mosaic(plan)
     for index, tile in enumerate(layout):
         share = part(part(report, _PREPARATION, 1), index / len(layout), (index + 1) / len(layout))
-        start = partial(TileFitting, region=tile.region, device=device, moving=moving, realign=realign)
+        start = partial(TileFitting, region=tile.region, device=device, moving=moving)
         fitting = start(plan, report=part(share, 0, 0.4) if index == 0 else share)
         if index == 0:  # the most telling tile decides for all
             fitting.report = part(share, 0.4, 1)

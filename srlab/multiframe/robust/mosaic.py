@@ -54,14 +54,18 @@ class Mosaic:
         for index, (frame, cut) in enumerate(zip(self.plan.used, window.cuts, strict=True)):
             np.minimum(self.trust[frame][cut], levels[index], out=self.trust[frame][cut], where=judged[index])
 
-        twist, seen = first.motion.twist - window.motion.twist, first.seen.sum(axis=(1, 2))
+        change, seen = (
+            (first.motion - window.motion).recentred(-window.middle, -window.middle),
+            first.seen.sum(axis=(1, 2)),
+        )
         rounds = len(self.findings[0]["noise"] if self.findings else first.noise_history)
         self.findings.append(
             {
                 "seen": seen,
                 "detail": seen * first.mean_detail,
-                "shift": first.motion.shift - window.motion.shift - twist * window.middle,
-                "twist": twist,
+                "shift": change.shift,
+                "twist": change.twist,
+                "shear": change.shear,
                 "gain": first.gain,
                 "offset": np.array(
                     [first.offset, *(first.gain * other.offset for other in fit.components[1:])]
@@ -79,8 +83,8 @@ class Mosaic:
     def whole(self, moving: bool) -> Whole:
         plan, channels, motion = self.plan, self.plan.channels, self.plan.alignment.motion
         if moving:
-            motion = motion[plan.originals]
-            motion = Motion(motion.shift + self._mean("shift", 0, "detail"), motion.twist + self._mean("twist", 0, "detail"))
+            changes = (self._mean(name, 0, by="detail") for name in ("shift", "twist", "shear"))
+            motion = motion[plan.originals] + Motion(*changes)
         weights = np.zeros(len(self.trust))
         weights[plan.used] = self._mean("precision", 0)[plan.used]
         weights /= weights.max() or 1

@@ -44,7 +44,8 @@ class Noise:
         """`slopes` are the detail down and across; the frames' pixels begin at `fractions` of the grid's."""
         # A pixel's edge that cuts through the grid's pixels sees detail that the grid cannot hold.
         cuts = _GRID_MISFIT / self.scale**2 * np.sin(np.pi * fractions.T) ** 2
-        factors = np.maximum(cuts, np.maximum(_ORDINARY_SHARE * np.median(self.misfit), self._excess)).astype(np.float32)
+        ordinary = _ORDINARY_SHARE * min(np.median(self.misfit), 2 * _ORDINARY_MISFIT / self.scale**2)
+        factors = np.maximum(cuts, np.maximum(ordinary, self._excess)).astype(np.float32)
         total = slopes[0] * factors[0][:, None, None]
         total += slopes[1] * factors[1][:, None, None]
         total += self.variance.astype(np.float32)[:, None, None]
@@ -56,7 +57,9 @@ class Noise:
     def defies_the_model(self, mean_detail: float) -> bool:
         """Whether most frames differ from any image at its edges, as after sharpening or compression."""
         strong = np.median(self.misfit * mean_detail / self.variance) > 0.5
-        return bool(len(self.misfit) > 2 and strong and np.median(self.misfit) * self.scale**2 > _REAL_CAMERA_MISFIT)
+        return bool(
+            len(self.misfit) > 2 and strong and np.median(self.misfit) * self.scale**2 > _REAL_CAMERA_MISFIT
+        )
 
     def refitted(self, residuals: Residuals, floor: float, response: Response, *, fixed: bool) -> "Noise":
         """MacKay's fixed point of the evidence. If `fixed`, only the misfit changes.
@@ -104,7 +107,9 @@ class Noise:
     @property
     def _excess(self) -> Array:
         """What even the best frames show is the prior's smoothing, which less weight would only add to."""
-        return np.maximum(self.misfit - max(_ORDINARY_MISFIT / self.scale**2, np.quantile(self.misfit, 0.25)), 0)
+        return np.maximum(
+            self.misfit - max(_ORDINARY_MISFIT / self.scale**2, np.quantile(self.misfit, 0.25)), 0
+        )
 
 
 def plausibility(surprise: Array) -> Array:

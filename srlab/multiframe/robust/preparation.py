@@ -9,12 +9,12 @@ from ...progress import Report, part
 from ..alignment import Alignment, align
 from ..arguments import Request
 from ..blur import Psf, optics_kernel
-from .graininess import rough_deviations
 from ..levels import planes_to_align
 from ..motion import Motion
 from . import repeats
 from .calibration import MOST_FRAMES, calibrate
 from .channels import Channels
+from .graininess import rough_deviations
 from .model import Model, softened
 from .noise import QUIETEST
 from .response import Response
@@ -23,6 +23,7 @@ from .window import Region, Window, telling_region
 
 _CALIBRATED_SIDES = (32, 64)  # frame pixels; the smaller where a twist misplaces the window's edge
 _DIAGNOSED_SIDE = 320  # result pixels
+_SMALLEST_TO_REALIGN = 256  # frame pixels
 _SOFTNESS = (0.33, 0.6)  # frame pixels
 
 
@@ -35,6 +36,7 @@ class Plan:
     used: Array  # the indices of the frames that count
     originals: Array  # for each frame, the one that it repeats, or itself
     empty: Array
+    realign: bool  # each small tile gets a motion of its own, since none fits the whole field well
     psf: Psf
     telling: Region  # a part of the field that stands for the whole
 
@@ -82,7 +84,8 @@ def prepare(request: Request, report: Report) -> Plan:
             request.noise_variance / np.mean(channels.gains**2, axis=1) / units[:, None], QUIETEST
         )
     report(0.9, "Measuring the noise")
-    spectra = _spectra(request, channels, alignment, surely_distinct if moves else used, calibrated, noise)
+    compared = np.array([reference]) if alignment.anchored else surely_distinct if moves else used
+    spectra = _spectra(request, channels, alignment, compared, calibrated, noise)
     if noise is None:
         noise = np.outer(
             [max(spectrum.noise_variance, QUIETEST) for spectrum in spectra], np.ones(len(frames))
@@ -96,6 +99,8 @@ def prepare(request: Request, report: Report) -> Plan:
         psf, blurs = float(spectra[0].blur), np.sqrt(np.maximum(blurs**2 - spectra[0].blur ** 2, 0))
     optics = optics_kernel(psf, scale)
     response = Response(scale, motion[used], optics)
+    deblurs = request.psf_is_estimated or blurs[0] > _SOFTNESS[0]
+    alphas = [each.sharp_prior_precision if deblurs else each.prior_precision for each in spectra]
     models = [
         Model(
             scale=scale,
@@ -105,17 +110,18 @@ def prepare(request: Request, report: Report) -> Plan:
             noise_variance=variances[used],
             noise_is_fixed=request.noise_variance is not None or len(used) == 1,
             noise_is_exact=spectrum.exact,
-            prior_precision=float(spectrum.prior_precision),
-            strength=float(request.prior_precision * units[0] / spectra[0].prior_precision)
+            prior_precision=alpha,
+            strength=float(request.prior_precision * units[0] / alphas[0])
             if request.prior_precision
             else 1.0,
             phi=request.phi,
             reference=int(np.searchsorted(used, reference)),
         )
-        for variances, spectrum in zip(noise, spectra, strict=True)
+        for variances, spectrum, alpha in zip(noise, spectra, alphas, strict=True)
     ]
-    plan = Plan(channels, models, blurs, alignment, used, originals, empty, psf, telling)
-    return plan.softened() if alignment.anchored or blurs[0] > _SOFTNESS[0] else plan
+    realign = known is None and alignment.loose and min(frames.shape[1:3]) > _SMALLEST_TO_REALIGN
+    plan = Plan(channels, models, blurs, alignment, used, originals, empty, realign, psf, telling)
+    return plan.softened() if (alignment.anchored and not realign) or blurs[0] > _SOFTNESS[0] else plan
 
 
 def _spectra(

@@ -31,7 +31,7 @@ class NumpyKernels:
         """The sparse matrix that interpolates a plane at each frame pixel."""
         from scipy import sparse
 
-        (top, down), (left, across) = map(spline_taps, places(placement[:, 0], placement[:, 1], frame_shape))
+        (top, down), (left, across) = map(spline_taps, places(placement, frame_shape))
         rows, width = self.shape
         corner = (top.clip(0, rows - 4) * width + left.clip(0, width - 4)).reshape(-1, 1)
         columns = corner + (np.arange(4)[:, None] * width + np.arange(4)).ravel().astype(np.int32)

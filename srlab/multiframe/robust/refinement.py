@@ -5,22 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...imaging.arrays import Array
-from ..motion import motion_columns
+from ..motion import Motion, motion_columns
 
 # What a step is expected to be before the pixels are seen, so that a flat window changes nothing.
 _EXPOSURE_LEEWAY, _MOTION_LEEWAY = 0.1, 0.02
 _LONGEST_STEP = 0.3
-_TWIST_SIGNIFICANCE = 12  # χ² per degree of freedom; the grid's own error alone reaches several
+_SIGNIFICANCE = 12  # χ² per degree of freedom for a twist or a shear; the grid's own error reaches several
 
 
 @dataclass(frozen=True)
 class Correction:
-    """``frame = gain * predicted + offset`` once its motion has grown by `shift` and `twist`."""
+    """``frame = gain * predicted + offset`` once `motion`, for the points' unit, is added to its own."""
 
     gain: Array
     offset: Array
-    shift: Array
-    twist: Array  # at the points' unit distance
+    motion: Motion
 
 
 def correction(
@@ -32,15 +31,16 @@ def correction(
     bends: list[Array],
     slopes: Array | None,
     points: Array,
-    twisted: bool,
+    freedom: int,
     with_gain: bool,
 ) -> Correction:
     """A Gauss-Newton step from (frames, pixels) samples. Without complex `slopes` nothing moves.
 
+    The first `freedom` of shift, twist and shear are always fitted, and the others if they are needed.
     `bends`, the second differences, let each frame be blurred without passing for dimmer or moved.
     """
     columns = [*bends, predicted * with_gain, np.ones_like(predicted)]
-    columns += [] if slopes is None else motion_columns(slopes, points)
+    columns += [] if slopes is None else motion_columns(slopes, points, 3)
     design = np.stack(columns, axis=1)
     weighted = design * weights[:, None]
     leeway = np.where(np.arange(len(columns)) < 4, _EXPOSURE_LEEWAY, _MOTION_LEEWAY)
@@ -48,12 +48,14 @@ def correction(
 
     def solved(size: int) -> tuple[Array, float]:
         step = np.linalg.solve(normal[:, :size, :size], pull[:, :size])
-        return np.pad(step[:, 2:, 0], [(0, 0), (0, 8 - size)]), float(np.sum(step * pull[:, :size]))
+        return np.pad(step[:, 2:, 0], [(0, 0), (0, 10 - size)]), float(np.sum(step * pull[:, :size]))
 
-    step, explained = solved(len(columns))
-    if slopes is not None and not twisted:
-        without_twist, explained_without = solved(6)
-        if explained - explained_without < _TWIST_SIGNIFICANCE * 2 * len(step):
-            step = without_twist
+    step = solved(4)[0]
+    if slopes is not None:
+        fits = [solved(4 + 2 * terms) for terms in range(freedom, 4)]
+        price = _SIGNIFICANCE * 2 * len(design)
+        step = fits[int(np.argmax([explained - price * extra for extra, (_, explained) in enumerate(fits)]))][
+            0
+        ]
     step = (step - step[reference]).clip(-_LONGEST_STEP, _LONGEST_STEP)
-    return Correction(1 + step[:, 0], step[:, 1], step[:, 2] + 1j * step[:, 3], step[:, 4] + 1j * step[:, 5])
+    return Correction(1 + step[:, 0], step[:, 1], Motion(*(step[:, 2::2] + 1j * step[:, 3::2]).T))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...imaging.arrays import Array
 from ..motion import Motion
-from .graininess import rough_deviations
 from ..planes import blurred, filled, interpolate, median_of_usable, neighbourhood
+from .graininess import rough_deviations
 
 _MAJORITY = 0.6
 _TOLERATED_SHIFT = 0.15  # frame pixels

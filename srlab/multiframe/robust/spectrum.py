@@ -26,6 +26,7 @@ class Spectrum:
     blur: float  # the Gaussian's σ in frame pixels
     least_blur: float  # two standard errors lower
     prior_precision: float  # α of the prior α fᵀ C f under which neighbours differ as much as here
+    sharp_prior_precision: float  # the same for the scene behind the blur
     exact: bool = True  # no pixel had to be made up
 
 
@@ -33,7 +34,7 @@ def fit_spectrum(problem: FourierProblem, scale: int, noise_variance: float | No
     """The maximum of the evidence. `problem` has power 1, frames with a spread of about 1, and any grid."""
     blocks = problem.blocks_without_mean()
     if not blocks.data.any():
-        return Spectrum(0.0, 0.0, 0.0, 1.0)
+        return Spectrum(0.0, 0.0, 0.0, 1.0, 1.0)
     squared_frequency = 4 * problem.sensor.scale**2 * blocks.roughness  # λ is about ω² / 4
     features = np.stack(
         [np.ones_like(squared_frequency), -np.log(squared_frequency / 4), -_BLUR_UNIT * squared_frequency], -1
@@ -53,8 +54,12 @@ def fit_spectrum(problem: FourierProblem, scale: int, noise_variance: float | No
     blur, least_blur = np.sqrt(_BLUR_UNIT * np.maximum(parameters[2] - np.array([0, 2 * doubt]), 0))
     on_grid = squared_frequency / scale**2
     difference_response = on_grid / 2 / (1 + on_grid / 8) ** 2  # of two neighbouring pixels' means
-    mean_square_difference = np.mean(np.exp(features @ parameters[:3]) * difference_response)
-    return Spectrum(float(np.exp(parameters[3])), blur, least_blur, 2 / max(mean_square_difference, 1e-8))
+    alphas = [
+        2
+        / max(float(np.mean(np.exp(features[..., :terms] @ parameters[:terms]) * difference_response)), 1e-8)
+        for terms in (3, 2)
+    ]
+    return Spectrum(float(np.exp(parameters[3])), blur, least_blur, alphas[0], alphas[1])
 
 
 def _climb(blocks: Blocks, features: Array, parameters: Array, bounds: Array) -> tuple[Array, Array]:

@@ -27,6 +27,7 @@ class System:
         self._image = kernels.upload(self.plane.copy())
         self._filters = [kernels.upload(taps) for taps in grid.filters]
         self._flipped = [kernels.upload(taps[::-1, ::-1].copy()) for taps in grid.filters]
+        self._links: Any = None
         self._scratch = [kernels.zeros(), kernels.zeros()]
 
     def place(self, motion: Motion) -> None:
@@ -55,7 +56,7 @@ class System:
         """Ties each pixel to those nearby whose patches look like its own."""
         kernels, totals = self.kernels, self._scratch[0]
         self._steps = self._upload_steps(ALL_LINKS)
-        if self._links.shape[0] != len(ALL_LINKS):
+        if self._links is None or self._links.shape[0] != len(ALL_LINKS):
             self._links = kernels.zeros(len(ALL_LINKS))
         patch_floor = floor * PATCHES.floor
         kernels.compare_patches(self._image, self._steps, patch_floor, self._links)

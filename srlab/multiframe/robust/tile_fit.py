@@ -86,7 +86,7 @@ class TileFitting:
         local = align(planes.clip(-FARTHEST_TO_ALIGN, FARTHEST_TO_ALIGN), reference)
         sure = (local.correlation > 0.6) & (local.reference == reference)
         shift = np.where(sure, local.motion.shift + overall.shift[reference], overall.shift)
-        return Motion(shift, np.where(sure, local.motion.twist, overall.twist)), local.anchored
+        return Motion.similar(shift, np.where(sure, local.motion.twist, overall.twist)), local.anchored
 
     def _share(self, component: int) -> Report:
         return part(self.report, component / len(self.cuts), (component + 1) / len(self.cuts))

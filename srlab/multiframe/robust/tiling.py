@@ -9,6 +9,7 @@ from ...imaging.arrays import Array
 from .window import Region
 
 _LONGEST_SIDE = 560  # result pixels: the prior's links then stay in a processor's cache
+_SMALL_SIDE = 112  # frame pixels
 _MOST_FRAME_PIXELS = 2_000_000  # of all frames together
 
 
@@ -32,9 +33,10 @@ class Tile:
         total[self.scaled(scale)] += part * np.outer(down, across)[..., None]
 
 
-def tiles(frame_shape: tuple[int, ...], count: int, scale: int) -> list[Tile]:
+def tiles(frame_shape: tuple[int, ...], count: int, scale: int, small: bool = False) -> list[Tile]:
     overlap = 2 * max(3, math.ceil(8 / scale))
     longest = max(min(_LONGEST_SIDE // scale, math.isqrt(_MOST_FRAME_PIXELS // count)), 6 * overlap)
+    longest = min(longest, _SMALL_SIDE) if small else longest
     down, across = (_spans(size, longest, overlap, scale) for size in frame_shape[:2])
     return [
         Tile((rows, cols), (fade_down, fade_across))

@@ -28,11 +28,9 @@ class Window:
         size = np.minimum(np.add(field, 2 * spare), frame_shape[:2])
         wanted = motion.inverse().to_reference(np.array([middle]))[:, 0] + centre(frame_shape) - centre(size)
         starts = np.rint([wanted.real, wanted.imag]).T.clip(0, frame_shape[:2] - size).astype(int)
-        centres = starts @ (1, 1j) + centre(size) - centre(frame_shape)
         cuts = [(slice(top, top + size[0]), slice(left, left + size[1])) for top, left in starts]
-        return cls(
-            field, cuts, Motion(centres * (1 + motion.twist) + motion.shift - middle, motion.twist), middle
-        )
+        centres = starts @ (1, 1j) + centre(size) - centre(frame_shape)
+        return cls(field, cuts, motion.recentred(centres, middle), middle)
 
 
 def telling_region(plane: Array, side: int, motion: Motion) -> Region:
