@@ -30,7 +30,7 @@ class TileFit:
 class TileFitting:
     """Settles the first component at once, so that the caller can see whether the model holds.
 
-    With `realign`, the tile gets a motion of its own: lens distortion, a rolling shutter or perspective may
+    If the plan says so, the tile gets a motion of its own: lens distortion, a rolling shutter or perspective may
     leave no single one for a large field.
     """
 
@@ -42,16 +42,15 @@ class TileFitting:
         report: Report,
         *,
         moving: bool,
-        realign: bool,
     ) -> None:
         self.plan, self.device, self.report = plan, device, report
         shape, model = plan.channels.frames.shape[1:3], plan.models[0]
         self.window = Window.around(
-            region, plan.alignment.motion[plan.used], shape, _SPARE_TO_REALIGN if realign else _SPARE
+            region, plan.alignment.motion[plan.used], shape, _SPARE_TO_REALIGN if plan.realign else _SPARE
         )
         self.cuts = plan.channels.cut(plan.used, self.window.cuts)
         motion, self.anchored = (
-            self._local_motion() if realign else (self.window.motion, plan.alignment.anchored)
+            self._local_motion() if plan.realign else (self.window.motion, plan.alignment.anchored)
         )
         screening = screen(self.cuts[0], motion, self.window.field, model.reference, anchored=self.anchored)
         self.first = Fitting(
