@@ -9,6 +9,9 @@ from ..errors import InputError
 
 Array = NDArray[Any]
 
+# Their samples are not grey or RGB levels.
+_CODED_PILLOW_MODES = ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV", "RGBX", "RGBa")
+
 
 def as_float(values: Array) -> Array:
     """Native floats that hold `values` exactly enough. Unsigned integers go to 0..1; the rest keep units."""
@@ -58,6 +61,9 @@ def require_finite(array: Array, name: str) -> None:
 
 
 def _real_array(values: ArrayLike, name: str) -> Array:
+    if getattr(values, "mode", None) in _CODED_PILLOW_MODES:
+        picture: Any = values
+        values = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.nan, as_float(_real_array(values.data, name)))
     try:
