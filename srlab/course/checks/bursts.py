@@ -34,7 +34,7 @@ def estimate_shift(answer: Callable) -> str:
         }
         call = f"estimate_shift(reference, frame) for a shift of {tuple(shift.tolist())}"
         compare(answer(scene(0, 0), scene(*shift)), shift, call, mistakes, tolerance=0.03)
-    return "That works on smooth frames. Aliased ones are not shifted copies of each other, and need more."
+    return "Repeated on blurred frames, that is Lucas and Kanade's method, which srlab.register uses."
 
 
 @self_check
