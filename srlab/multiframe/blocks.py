@@ -4,6 +4,7 @@ A block is one coarse frequency. Its unknowns are the fine frequencies that alia
 are that frequency of each frame.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +12,10 @@ import numpy as np
 
 from ..imaging.arrays import Array
 
-# Below this roughness the prior's variance swamps the noise, and the dual form would lose its precision.
-SMOOTHEST_FOR_DUAL = 1e-5
+# Where the prior's variance exceeds the noise's by more than this, the dual form loses its precision.
+_MOST_FOR_DUAL = 3e10
+
+Mean = Callable[[], Array]
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,10 @@ class Blocks:
     def __getitem__(self, some: Array | slice) -> "Blocks":
         return Blocks(self.sensor[some], self.roughness[some], self.data[some], self.multiplicity[some])
 
-    def solve(self, alpha: float, noise: Array) -> tuple[Fit, Array]:
-        """The fit, and the posterior mean of shape (blocks, aliases, channels)."""
+    def solve(self, alpha: float, noise: Array) -> tuple[Fit, Mean]:
+        """The fit, and a function for the posterior mean of shape (blocks, aliases, channels)."""
         frames, aliases = self.sensor.shape[1:]
-        dual = frames <= aliases and self.roughness.min() > SMOOTHEST_FOR_DUAL
+        dual = frames <= aliases and alpha * self._smoothest * noise.min() * _MOST_FOR_DUAL > 1
         return self._solve_dual(alpha, noise) if dual else self._solve_primal(alpha, noise)
 
     def covariance(self, alpha: float, noise: Array) -> Array:
@@ -55,31 +58,54 @@ class Blocks:
         return np.linalg.inv(self._precision(alpha, self.sensor / np.sqrt(noise)[:, None]))
 
     @cached_property
+    def _smoothest(self) -> float:
+        return self.roughness.min()
+
+    @cached_property
     def _signal(self) -> Array:
-        return (self.sensor / self.roughness[:, None]) @ dagger(self.sensor)
+        signal = (self.sensor * (1 / self.roughness)[:, None]) @ dagger(self.sensor)
+        return np.moveaxis(signal, 0, -1).copy()
+
+    @cached_property
+    def _data_by_channel(self) -> Array:
+        return self.data.T.copy()
 
     def _precision(self, alpha: float, whitened: Array) -> Array:
         precision = dagger(whitened) @ whitened
         diagonal(precision)[...] += alpha * self.roughness
         return precision
 
-    def _solve_dual(self, alpha: float, noise: Array) -> tuple[Fit, Array]:
-        """Factors the frames x frames covariance of the data."""
-        deviation = np.sqrt(noise)[:, None]
-        covariance = self._signal * (1 / (alpha * deviation * deviation.T))
-        diagonal(covariance)[...] += 1
-        root, log_determinant = inverse_root(covariance)
-        inverse = dagger(root) @ root
-        data = self.data / deviation
-        residual = inverse @ data
-        weighted = residual * self.multiplicity[:, None, None]
-        coupling = np.einsum("kij,kij->ij", inverse, weighted.conj() @ residual.swapaxes(1, 2)).real
-        mean = (dagger(residual / deviation) @ self.sensor).conj() / (alpha * self.roughness[:, None])
-        surprise = np.vdot(data, weighted).real
-        fit = self._fit(noise, log_determinant, surprise, residual, diagonal(inverse).real, coupling)
-        return fit, mean.swapaxes(1, 2)
+    def _solve_dual(self, alpha: float, noise: Array) -> tuple[Fit, Mean]:
+        """Factors the frames x frames covariance of the data. Here the blocks are on the last axis."""
+        covariance = self._signal * (1 / alpha)
+        np.einsum("iik->ik", covariance)[...] += noise[:, None]
+        root, log_determinant = _eliminate(covariance)
+        fits, whitened = [], []
+        for data in self._data_by_channel:
+            white = (root * data).sum(axis=1)
+            pull = (root * white.conj()[:, None]).sum(axis=0).conj()  # K⁻¹ data
+            spread = (root * (pull * noise[:, None] * np.sqrt(self.multiplicity))).view(float)
+            misfit, coupling = (
+                noise * (energy(pull) @ self.multiplicity),
+                (spread @ spread.swapaxes(1, 2)).sum(axis=0),
+            )
+            fits.append((energy(white).sum(axis=0) @ self.multiplicity, misfit, coupling))
+            whitened.append(pull)
+        parts = root.view(float)
+        freedom = noise * (np.einsum("ijk,ijk->jk", parts, parts) @ self.multiplicity.repeat(2))
+        surprise, misfit, coupling = (sum(terms) for terms in zip(*fits, strict=True))
+        fit = Fit(
+            len(fits) * self.multiplicity @ log_determinant, surprise, misfit, len(fits) * freedom, coupling
+        )
+        return (
+            fit,
+            lambda: (
+                dagger(np.transpose(whitened, (2, 0, 1)).conj() @ self.sensor)
+                / (alpha * self.roughness[..., None])
+            ),
+        )
 
-    def _solve_primal(self, alpha: float, noise: Array) -> tuple[Fit, Array]:
+    def _solve_primal(self, alpha: float, noise: Array) -> tuple[Fit, Mean]:
         """Factors the aliases x aliases precision Q of Eq. 11."""
         deviation = np.sqrt(noise)[:, None]
         sensor, data = self.sensor / deviation, self.data / deviation
@@ -96,55 +122,36 @@ class Blocks:
         )
         surprise = misfit.sum() + self.multiplicity @ (prior * energy(mean).sum(axis=2)).sum(axis=1)
         freedom, coupling = 1 - energy(basis).sum(axis=2), np.diag(misfit) - spread @ spread.T
-        return self._fit(noise, log_determinant, surprise, residual, freedom, coupling), mean
-
-    def _fit(
-        self,
-        noise: Array,
-        log_determinant: Array,
-        surprise: float,
-        residual: Array,
-        freedom: Array,
-        coupling: Array,
-    ) -> Fit:
         copies = self.multiplicity * self.data.shape[2]
-        return Fit(
-            copies @ (log_determinant + np.log(noise).sum()),
-            surprise,
-            self.multiplicity @ energy(residual).sum(axis=2),
-            copies @ freedom,
-            coupling,
-        )
+        log_determinant += np.log(noise).sum()
+        return Fit(copies @ log_determinant, surprise, misfit, copies @ freedom, coupling), lambda: mean
 
 
 def inverse_root(matrices: Array) -> tuple[Array, Array]:
     """Lower triangles R with Rᴴ R the inverse of each positive definite matrix, and its log-determinant."""
-    root = np.linalg.cholesky(matrices)
-    pivots = diagonal(root).real.copy()
-    diagonal(root)[...] = 1 / pivots
-    _invert_below_diagonal(root)
-    return root, 2 * np.log(pivots).sum(axis=1)
+    if len(matrices) < 2 * matrices.shape[1]:
+        factor = np.linalg.cholesky(matrices)
+        return np.linalg.inv(factor), 2 * np.log(diagonal(factor).real).sum(axis=1)
+    root, log_determinant = _eliminate(np.moveaxis(matrices, 0, -1).copy())
+    return np.moveaxis(root, -1, 0).copy(), log_determinant
 
 
-def _invert_below_diagonal(triangles: Array) -> None:
-    """Halves recursively: batched products are several times as fast as NumPy's batched inverse."""
-    half = triangles.shape[1] // 2
-    if half:
-        top, corner, bottom = (
-            triangles[:, :half, :half],
-            triangles[:, half:, :half],
-            triangles[:, half:, half:],
-        )
-        _invert_below_diagonal(top)
-        _invert_below_diagonal(bottom)
-        corner[...] = -(_product(bottom, _product(corner, top)))
+def _eliminate(matrices: Array) -> tuple[Array, Array]:
+    """`inverse_root` in place, for a batch on the last axis: on many small matrices twice as fast as LAPACK.
 
-
-def _product(left: Array, right: Array) -> Array:
-    if left.shape[2] > 2:
-        return left @ right
-    first = left[:, :, :1] * right[:, :1]
-    return first + left[:, :, 1:] * right[:, 1:] if left.shape[2] == 2 else first
+    Gaussian elimination leaves each row's multiples of the original rows where it has made zeros.
+    """
+    size = len(matrices)
+    pivots = np.empty((size, matrices.shape[2]))
+    for index, row in enumerate(matrices):
+        pivots[index] = row[index].real
+        below = matrices[index + 1 :]
+        factors = below[:, index] * (1 / pivots[index])
+        row[index], below[:, index] = 1, 0
+        below -= factors[:, None] * row
+        row[index + 1 :] = 0
+    matrices *= (pivots**-0.5)[:, None]
+    return matrices, np.log(pivots).sum(axis=0)
 
 
 def dagger(matrices: Array) -> Array:

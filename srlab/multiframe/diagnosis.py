@@ -40,7 +40,8 @@ class Diagnosis:
     coverage : float
         The effective number of different positions, over the scale² that determine the image.
     held_out_gain_db : float
-        How much better a frame that was left out is predicted than by shift-and-add. NaN if untested.
+        How much better a frame that was left out is predicted than by shift-and-add. NaN if untested, as
+        when the frames are unshifted or no global motion fits them.
     ring_frequencies, ring_correlation : arrays
         The agreement of two reconstructions, each from half of the frames, against cycles per frame pixel.
         One frame holds no more than 0.5. Empty if untested.
@@ -85,7 +86,7 @@ def diagnose(trial: Trial, motion: Motion, weights: Array, scale: int, anchored:
     used = np.flatnonzero(trial.weights > 0.05 * np.median(trial.weights))
     gain, frequencies, correlation, resolution = np.nan, np.empty(0), np.empty(0), np.nan
     significant = False
-    if len(used) > 1 and min(trial.frames.shape[1:]) >= 8:
+    if len(used) > 1 and positions >= _FEWEST_POSITIONS and not anchored and min(trial.frames.shape[1:]) >= 8:
         ranked = used[np.argsort(trial.weights[used], kind="stable")]
         gain, significant = _held_out_gain(trial, used, int(ranked[len(ranked) // 2]))
         frequencies, correlation = _ring_correlation(trial.solve(used[::2]), trial.solve(used[1::2]), scale)

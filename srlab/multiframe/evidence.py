@@ -10,7 +10,7 @@ from ..progress import Report, silent
 from .fourier import FourierProblem, Posterior
 
 QUIETEST = 1e-10  # the smallest noise variance, as a share of the frames' variance
-_SAMPLE_BLOCKS = 200
+_SAMPLE_BLOCKS = 150
 _MOST_ITERATIONS = 100
 
 
@@ -70,7 +70,7 @@ def shared_noise_estimate(
     start = Estimate(prior_precision or 30 / problem.variance, noise, np.nan)
     prior = np.arange(1 + problem.count) == 0
     directions = np.stack([prior, ~prior], axis=1)[:, [prior_precision is None, noise_variance is None]]
-    return _climb(problem, start, directions.astype(float), 2e-2, silent)[0][-1]
+    return _climb(problem, start, directions.astype(float), 5e-2, silent)[0][-1]
 
 
 def damped_step(gradient: Array, information: Array) -> Array:
@@ -83,7 +83,7 @@ def _climb(
 ) -> tuple[list[Estimate], bool]:
     """Moves log(1/α, 1/β...) along the columns of `directions`, until EM's step is below `tolerance`."""
     floor = np.where(directions.any(axis=1), QUIETEST * problem.variance, 0)
-    sizes = np.r_[problem.prior_rank, np.full(problem.count, problem.frame_size)] @ directions
+    sizes = np.array([problem.prior_rank] + [problem.frame_size] * problem.count) @ directions
     posterior = problem.posterior(start.prior_precision, start.noise_variance)
     path = []
     for iteration in range(_MOST_ITERATIONS):
@@ -91,13 +91,13 @@ def _climb(
         path.append(Estimate(posterior.prior_precision, posterior.noise_variance, posterior.log_evidence))
         alpha, noise, log_evidence = path[-1]
         gradient, information = _derivatives(problem, posterior)
-        room = np.log(np.r_[1 / alpha, noise] / np.maximum(floor, 1e-300))
+        room = np.log(np.append(1 / alpha, noise) / np.maximum(floor, 1e-300))
         movable = ((room > 1e-6) | (gradient > 0)) @ directions > 0
         active = directions[:, movable]
         gradient, information = gradient @ active, active.T @ information @ active
         step = damped_step(gradient, information)
         # EM's step is 2 gradient / size. It is small on a plateau too, so little must be left to gain.
-        if np.all(2 * abs(gradient) < tolerance * sizes[movable]) and gradient @ step < 200 * tolerance:
+        if np.all(2 * abs(gradient) < tolerance * sizes[movable]) and gradient @ step < 500 * tolerance:
             return path, True
         for shortening in 0.5 ** np.arange(8):
             factors = np.exp(np.maximum(shortening * active @ step, -room))
@@ -114,9 +114,9 @@ def _derivatives(problem: FourierProblem, posterior: Posterior) -> tuple[Array, 
     fit = posterior.fit
     penalty = fit.surprise - fit.misfit.sum()
     determined = problem.count * problem.frame_size - fit.freedom.sum() - problem.flat_directions
-    gradient = np.r_[penalty - determined, fit.misfit - fit.freedom] / 2
-    with_prior = fit.misfit - fit.coupling.sum(axis=1)
-    information = (
-        np.block([[penalty - with_prior.sum(), with_prior], [with_prior[:, None], fit.coupling]]) / 2
-    )
+    gradient = np.append(penalty - determined, fit.misfit - fit.freedom) / 2
+    information = np.empty((len(gradient), len(gradient)))
+    information[1:, 1:] = fit.coupling / 2
+    information[0, 1:] = information[1:, 0] = (fit.misfit - fit.coupling.sum(axis=1)) / 2
+    information[0, 0] = penalty / 2 - information[0, 1:].sum()
     return gradient, information

@@ -16,13 +16,14 @@ from scipy import fft
 from ..imaging.arrays import Array, as_frames, require_finite
 from ..imaging.parameters import number
 from .arguments import checked_shifts, per_frame
-from .blocks import SMOOTHEST_FOR_DUAL, Blocks, Fit
+from .blocks import Blocks, Fit, Mean
 from .blur import Psf
 from .sensor import Sensor
 
 T = TypeVar("T")
 
-_BATCH_ENTRIES = 70_000  # of a batch's largest array, so that it stays in the processor's cache
+_SMOOTHEST = 1e-8  # roughness; blocks below it need the slower primal form, so they are batched apart
+_BATCH_ENTRIES = 140_000  # of a batch's largest array, so that it stays in the processor's cache
 _MOST_ENTRIES_KEPT = 2**23  # larger problems rebuild their blocks on each pass
 
 
@@ -129,7 +130,7 @@ class FourierProblem:
         spectrum = np.zeros((scale, rows, scale, cols, len(self._mean)), complex)
         for (down, across), (_, mean) in zip(self._batches, solutions, strict=True):
             # The real part, below, fills in the mirrored frequencies.
-            doubled = mean * self._multiplicity(across)[:, None, None]
+            doubled = mean() * self._multiplicity(across)[:, None, None]
             spectrum[:, down, :, across] = doubled.reshape(len(down), scale, scale, -1)
         planes = fft.ifft2(spectrum.reshape(*self.sensor.image_shape, -1), axes=(0, 1), norm="ortho").real
         return (planes + self._mean).reshape(*self.sensor.image_shape, *self._channel_shape)
@@ -148,7 +149,7 @@ class FourierProblem:
         """Split the chosen coarse frequencies into batches, the smoothest in one of their own."""
         down, across = np.divmod(frequencies, self._spectra.shape[1])
         nearest = self._cosines[0].max(axis=1)[down] + self._cosines[1].max(axis=1)[across]
-        smooth = (1 - 2 * self.phi * nearest) ** self.power <= SMOOTHEST_FOR_DUAL
+        smooth = (1 - 2 * self.phi * nearest) ** self.power <= _SMOOTHEST
         aliases, channels = self.sensor.scale**2, len(self._mean)
         entries = self.count * aliases * channels
         self._batches = [
@@ -159,7 +160,7 @@ class FourierProblem:
         ]
         self._keep = frequencies.size * entries <= _MOST_ENTRIES_KEPT
         self._kept: dict[int, Blocks] = {}
-        self._last: tuple[bytes, list[tuple[Fit, Array]]] = (b"", [])
+        self._last: tuple[bytes, list[tuple[Fit, Mean]]] = (b"", [])
         self.frame_size = int(self._multiplicity(across).sum()) * channels
         self.flat_directions = channels * int(self.phi == 0.25 and frequencies[0] == 0)
         self.prior_rank = self.frame_size * aliases - self.flat_directions
@@ -188,8 +189,8 @@ class FourierProblem:
     def _multiplicity(self, across: Array) -> Array:
         return np.where(2 * across % self.sensor.frame_shape[1] == 0, 1.0, 2.0)
 
-    def _solve(self, alpha: float, noise: Array) -> list[tuple[Fit, Array]]:
-        key, last = np.r_[alpha, noise].tobytes(), self._last
+    def _solve(self, alpha: float, noise: Array) -> list[tuple[Fit, Mean]]:
+        key, last = np.append(noise, alpha).tobytes(), self._last
         if key != last[0]:
             self._last = last = key, list(self._each(lambda blocks: blocks.solve(alpha, noise)))
         return last[1]

@@ -133,7 +133,7 @@ class Sensor:
     def _axis_response(self, axis: int) -> Array:
         turns = 2j * np.pi * fft.fftfreq(self._period[axis])
         taps = pixel_taps(self.scale, _EXACT_REACH)
-        box = taps @ np.exp(np.outer(np.arange(len(taps)) - _EXACT_REACH, turns))
+        box = fft.fft(np.bincount((_EXACT_REACH - np.arange(len(taps))) % len(turns), taps, len(turns)))
         off_centre = (1 - self.optics.shape[axis] % 2) / 2  # an even-sized PSF is centred between pixels
         first, weights = spline_taps(self.shifts[:, axis] * self.scale - off_centre)
         shift = np.exp(np.outer(first, turns)) * (weights @ np.exp(np.outer(np.arange(4), turns)))

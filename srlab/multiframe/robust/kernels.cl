@@ -86,8 +86,11 @@ kernel void sample(PLANE, global const float *plane, global const Lattice *place
     if (row >= rows) return;
     const Lattice place = placement[frame];
     const int lowest = size / width - 4, stop = within(start + RUN, 0, cols);
-    for (int col = start; col < stop; col++) {
-        const Footprint at = footprint(place, row, col);
+    const int whole_stride = (int)place.x_per_col;
+    const bool only_shifted = place.y_per_col == 0 && place.x_per_col == whole_stride;
+    Footprint at = footprint(place, row, start);
+    for (int col = start; col < stop; col++, at.left += whole_stride) {
+        if (!only_shifted) at = footprint(place, row, col);
         const int corner = within(at.top, 0, lowest) * width + within(at.left, 0, width - 4);
         out[((size_t)frame * rows + row) * cols + col] = interpolate(plane + corner, width, at);
     }
@@ -121,11 +124,12 @@ kernel void back_project(PLANE, global const float *plane, global const Lattice 
         const int whole_stride = (int)place.y_per_row;
         const bool only_shifted = place.x_per_row == 0 && place.y_per_row == whole_stride;
 
-        /* Down the columns: each store is then read back whole, which processors forward at no cost. */
-        for (int col = col_start; col < col_stop; col++) {
-            Footprint at = footprint(place, row_start, col);
-            size_t pixel = ((size_t)frame * rows + row_start) * cols + col;
-            for (int row = row_start; row < row_stop; row++, pixel += cols, at.top += whole_stride) {
+        /* Down each column twice, every second row, so that no sum waits for the one before it. */
+        for (int pass = 2 * col_start; pass < 2 * col_stop; pass++) {
+            const int col = pass >> 1, first_row = row_start + (pass & 1);
+            Footprint at = footprint(place, first_row, col);
+            size_t pixel = ((size_t)frame * rows + first_row) * cols + col;
+            for (int row = first_row; row < row_stop; row += 2, pixel += 2 * cols, at.top += 2 * whole_stride) {
                 if (!only_shifted) at = footprint(place, row, col);
                 const uint down = at.top - top + 3, across = at.left - left + 3;
                 if (down >= bottom - top + 3 || across >= TILE + 3) continue;

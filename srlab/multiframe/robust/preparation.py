@@ -85,7 +85,9 @@ def prepare(request: Request, report: Report) -> Plan:
         )
     report(0.9, "Measuring the noise")
     compared = np.array([reference]) if alignment.anchored else surely_distinct if moves else used
-    spectra = _spectra(request, channels, alignment, compared, calibrated, noise)
+    spectra = _spectra(
+        request, channels, alignment, compared, calibrated if len(compared) > 1 else telling, noise
+    )
     if noise is None:
         noise = np.outer(
             [max(spectrum.noise_variance, QUIETEST) for spectrum in spectra], np.ones(len(frames))
@@ -121,7 +123,7 @@ def prepare(request: Request, report: Report) -> Plan:
     ]
     realign = known is None and alignment.loose and min(frames.shape[1:3]) > _SMALLEST_TO_REALIGN
     plan = Plan(channels, models, blurs, alignment, used, originals, empty, realign, psf, telling)
-    return plan.softened() if (alignment.anchored and not realign) or blurs[0] > _SOFTNESS[0] else plan
+    return plan.softened() if blurs[0] > _SOFTNESS[0] else plan
 
 
 def _spectra(

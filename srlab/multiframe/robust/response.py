@@ -17,7 +17,7 @@ _RATIOS = np.logspace(-6, 2, 17)
 _SIDE = 7
 
 # Fitted so that the 90% interval holds 90% of the errors on photographs.
-_ROUGHNESS_SHARE, _FLOOR_SHARE = 0.6, 0.015
+_ROUGHNESS_SHARE, _FLOOR_SHARE = 0.6, 0.005
 
 
 class Response:

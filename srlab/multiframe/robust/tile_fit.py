@@ -30,8 +30,8 @@ class TileFit:
 class TileFitting:
     """Settles the first component at once, so that the caller can see whether the model holds.
 
-    If the plan says so, the tile gets a motion of its own: lens distortion, a rolling shutter or perspective may
-    leave no single one for a large field.
+    If the plan says so, the tile gets a motion of its own: lens distortion, a rolling shutter or
+    perspective may leave no single one for a large field.
     """
 
     def __init__(
