@@ -93,7 +93,7 @@ class Blocks:
             whitened.append(pull)
         parts = root.view(float)
         freedom = noise * (np.einsum("ijk,ijk->jk", parts, parts) @ self.multiplicity.repeat(2))
-        surprise, misfit, coupling = (sum(terms) for terms in zip(*fits, strict=True))
+        surprise, misfit, coupling = (np.sum(terms, axis=0) for terms in zip(*fits, strict=True))
         fit = Fit(
             len(fits) * self.multiplicity @ log_determinant, surprise, misfit, len(fits) * freedom, coupling
         )

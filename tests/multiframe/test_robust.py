@@ -112,6 +112,18 @@ def test_hot_and_missing_pixels(burst, clean, value):
     assert np.median(result.pixel_weights[hit]) < 0.05
 
 
+def test_stars_and_thin_lines_are_not_taken_for_accidents():
+    rng, truth = np.random.default_rng(0), np.full((120, 120), 0.1)
+    truth[rng.integers(120, size=30), rng.integers(120, size=30)] += rng.lognormal(0, 1, 30)
+    truth = ndimage.gaussian_filter(truth, 0.8)
+    truth[60] = 0.8
+    burst = srlab.simulate(truth, 2, shifts=[(0, 0), *rng.integers(-2, 3, (15, 2)) / 2], snr_db=40, rng=0)
+    result = reconstruct(burst.frames, 2, shifts=burst.shifts)
+    assert np.mean(result.pixel_weights < 0.5) < 0.002
+    assert result.image[60, 5:-5].min() > 0.6
+    assert result.image.sum() == pytest.approx(truth.sum(), rel=2e-3)
+
+
 def test_masked_values_are_never_read_and_an_unseen_area_is_uncertain(burst):
     masks = np.ones(burst.frames.shape[1:], bool)
     masks[12:26, 12:26] = False

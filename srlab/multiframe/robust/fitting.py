@@ -13,7 +13,7 @@ from ..motion import Motion, centre
 from ..planes import blurred
 from .grid import Grid
 from .model import Model
-from .noise import Noise, Residuals, plausibility
+from .noise import Noise, Residuals
 from .refinement import correction
 from .screening import Screening
 from .system import System
@@ -187,7 +187,9 @@ class Fitting:
         self.noise_history.append(self.noise.variance)
         self.variance = self._pixel_variance()
         if self.leading:
-            self.trust = self.most_trust * plausibility(residual * residual / self.variance * self.most_trust)
+            self.trust = self.most_trust * self.noise.plausibility(
+                residual * self.seen, self.variance, self.slopes
+            )
             if self.anchored:
                 self.trust[model.reference] = self.most_trust[model.reference]
         moved = self._realign(predicted, residual, moving)

@@ -15,6 +15,7 @@ _GRID_MISFIT = 0.093  # where a pixel's edge cuts the grid's pixels in half
 _ORDINARY_MISFIT = 0.3  # aliasing that few frames leave unresolved stays below this...
 _ORDINARY_SHARE = 0.25  # ...and is mostly the prior's to explain
 _REAL_CAMERA_MISFIT = 0.25
+_EDGE_LEEWAY = 0.08
 
 # The prior's variance at a pixel, from the detail there and the floor.
 _DETAIL_VARIANCE, _FLOOR_VARIANCE = 1.5, 4.0
@@ -50,6 +51,17 @@ class Noise:
         total += slopes[1] * factors[1][:, None, None]
         total += self.variance.astype(np.float32)[:, None, None]
         return total
+
+    def plausibility(self, residual: Array, variance: Array, slopes: tuple[Array, Array]) -> Array:
+        """From 1 to 0 as a pixel passes 5 deviations from the model, or its neighbourhood 2.5."""
+        # Without leeway, a star or a thin line that the image has yet to form is voted out of every frame.
+        leeway = neighbourhood(slopes[0] + slopes[1], np.maximum) * (_EDGE_LEEWAY / self.scale**2)
+        surprise = residual * residual / (variance + leeway)
+        excess = neighbourhood(np.minimum(surprise, 16), np.add) * (25 / (9 * 2.5**2))
+        excess = np.minimum(np.maximum(excess, surprise), 2500) / 25
+        for _ in range(3):
+            excess *= excess
+        return 1 / (1 + excess)
 
     def frame_precision(self, mean_detail: float) -> Array:
         return 1 / (self.variance + self._excess * mean_detail)
@@ -110,18 +122,6 @@ class Noise:
         return np.maximum(
             self.misfit - max(_ORDINARY_MISFIT / self.scale**2, np.quantile(self.misfit, 0.25)), 0
         )
-
-
-def plausibility(surprise: Array) -> Array:
-    """From 1 to 0 as a pixel passes 5 deviations, or its neighbourhood 2.5; `surprise` is z²."""
-    excess = neighbourhood(np.minimum(surprise, 16), np.add)
-    excess *= 25 / (9 * 2.5**2)
-    np.maximum(excess, surprise, out=excess)
-    excess = np.minimum(excess, 2500, out=excess) / 25
-    for _ in range(3):
-        excess *= excess
-    excess += 1
-    return np.reciprocal(excess, out=excess)
 
 
 def _dot(first: Array, second: Array) -> Array:
