@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping
@@ -120,8 +121,20 @@ def _require_parameters(function: Case, names: Iterable[str]) -> None:
 def _keys(function: Case, axes: Mapping[str, Mapping[Any, Any]]) -> list[str]:
     """All are taken before any case runs, since a case may change what the function can see."""
     shared = fingerprint((function, source_fingerprint(), versions()))
-    digests = [[(name, fingerprint(value)) for value in values.values()] for name, values in axes.items()]
+    digests = [
+        [(name, fingerprint(_with_files(value))) for value in values.values()]
+        for name, values in axes.items()
+    ]
     return [fingerprint((shared, sorted(case))) for case in itertools.product(*digests)]
+
+
+def _with_files(value: object) -> object:
+    """The value, with the files that it names. Text that names some by chance only costs a recomputation."""
+    if not isinstance(value, str | PathLike) or not os.path.exists(value):
+        return value
+    path = Path(value)
+    files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    return str(value), {str(file): file for file in files}
 
 
 def _run_all(
@@ -143,13 +156,13 @@ def _run_all(
 
 def _run(function: Case, case: Row) -> Row:
     try:
-        row = _checked(function(**case)) | {"error": ""}
+        row = _checked(function(**case), case) | {"error": ""}
     except (Exception, SystemExit) as error:
         row = {"error": _message(error)}
     return {"device": processor(), "versions": versions()} | row
 
 
-def _checked(result: object) -> Row:
+def _checked(result: object, case: Row) -> Row:
     if not isinstance(result, Mapping):
         raise InputError(f"function must return a dict of numbers or strings, not {type(result).__name__}.")
     row = {str(name): np.asarray(value) for name, value in result.items()}
@@ -158,6 +171,8 @@ def _checked(result: object) -> Row:
             raise InputError("A result cannot be called 'error', which is the column for failures.")
         if value.ndim or not isinstance(value.item(), str | int | float | None):
             raise InputError(f"The result {name!r} must be a number or a string, not {type(result[name])}.")
+        if name in case and value.item() != _label(case[name]):
+            raise InputError(f"The result {name!r} would be hidden by the parameter of that name; rename it.")
     return {name: value.item() for name, value in row.items()}
 
 

@@ -190,3 +190,33 @@ def test_a_function_that_cannot_be_sent_fails_its_rows_only():
     with ProcessPoolExecutor(1, SPAWN) as executor, pytest.warns(UserWarning, match="2 of 2 cases failed"):
         table = sweep(lambda x: {"y": x}, {"x": [1, 2]}, executor=executor)
     assert table["error"].str.contains("lambda").all()
+
+
+@pytest.mark.parametrize("spelling", [str, Path])
+@pytest.mark.parametrize("named", ["burst", "burst/frame.txt"])
+def test_a_changed_file_or_folder_in_the_grid_leaves_no_stale_row(named, spelling, tmp_path):
+    def stamp():
+        grid = {"source": spelling(tmp_path / named)}
+        return sweep(lambda source: stamped(0), grid, store=tmp_path / "s")["stamp"][0]
+
+    (tmp_path / "burst").mkdir()
+    (tmp_path / "burst/frame.txt").write_text("first")
+    first = stamp()
+    assert stamp() == first
+    (tmp_path / "burst/frame.txt").write_text("second")
+    assert stamp() != first
+
+
+def test_equal_files_keep_their_own_rows(tmp_path):
+    paths = [tmp_path / "a", tmp_path / "b"]
+    for path in paths:
+        path.write_text("same")
+    for _ in range(2):
+        table = sweep(lambda path: {"stem": path.stem}, {"path": paths}, store=tmp_path / "s")
+        assert table["stem"].tolist() == ["a", "b"]
+
+
+def test_a_result_is_never_hidden_by_a_parameter():
+    with pytest.warns(UserWarning, match="'noise' would be hidden"):
+        sweep(lambda noise: {"noise": 1.1 * noise}, {"noise": [1, 2]})
+    assert not sweep(lambda noise: {"noise": noise}, {"noise": [1, 2]})["error"].any()
