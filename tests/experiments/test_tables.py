@@ -100,8 +100,8 @@ def test_latex_escapes_what_it_would_obey():
     assert r"\caption{100\%}" in text
 
 
-@pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="TeX is optional")
-def test_latex_typesets_each_name_as_itself(tmp_path):
+def test_latex_typesets_each_name_as_itself(tmp_path, needs):
+    needs(shutil.which("pdflatex") and shutil.which("pdftotext"), "pdflatex and pdftotext")
     body = to_latex(AWKWARD, "α and φ × 100%")
     (tmp_path / "t.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
