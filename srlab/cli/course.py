@@ -8,11 +8,19 @@ from ..course.copies import Copy, holds_solutions, lessons, write_course
 from ..errors import InputError, SrlabError
 
 
+def _numbers(text: str) -> list[int]:
+    try:
+        return [int(number) for number in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{text!r} is not a list of numbers such as 1,2,6.") from None
+
+
 @click.command("course")
 @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--solutions", is_flag=True, help="Write the lecturer's copy, with the exercises solved.")
+@click.option("--lessons", "only", metavar="1,2,6", type=_numbers, help="Write only these lessons.")
 @click.option("--html", is_flag=True, help="Also run the lessons in DIR and save them as pages in DIR/html.")
-def command(directory: Path, solutions: bool, html: bool) -> None:
+def command(directory: Path, solutions: bool, only: list[int] | None, html: bool) -> None:
     """Write the course's notebooks into DIR, with blanks for the students to fill in.
 
     A file that is already there is never replaced: delete it to get a fresh one.
@@ -21,7 +29,7 @@ def command(directory: Path, solutions: bool, html: bool) -> None:
         if holds_solutions(lesson) != solutions:
             found, wanted = ("a student's", "lecturer's") if solutions else ("a lecturer's", "students'")
             raise InputError(f"'{lesson}' is {found} copy; choose another folder for the {wanted} copy.")
-    _report(write_course(directory, solutions=solutions), "notebook", directory)
+    _report(write_course(directory, solutions=solutions, only=only), "notebook", directory)
     if html:
         try:
             from ..course.pages import write_pages

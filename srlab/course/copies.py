@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +43,9 @@ def lessons(folder: str | os.PathLike[str] | None = None) -> list[Path]:
     return sorted(Path(folder or notebook_folder()).glob("[0-9][0-9]-*.ipynb"))
 
 
-def write_course(directory: str | os.PathLike[str], *, solutions: bool = False) -> Copy:
+def write_course(
+    directory: str | os.PathLike[str], *, solutions: bool = False, only: Collection[int] | None = None
+) -> Copy:
     """Copy the notebooks into `directory`. A file that is already there is never touched.
 
     Parameters
@@ -51,6 +54,8 @@ def write_course(directory: str | os.PathLike[str], *, solutions: bool = False) 
         Made if it is missing.
     solutions : bool
         Keep the exercises' solutions, between nbgrader's markers. Otherwise each becomes a blank.
+    only : list of int, optional
+        The numbers of the lessons to copy. By default all, and the dashboard's notebook too.
 
     Examples
     --------
@@ -61,9 +66,10 @@ def write_course(directory: str | os.PathLike[str], *, solutions: bool = False) 
     ([], True)
     """
     copy = Copy([], [])
+    sources = sorted(notebook_folder().glob("*.ipynb")) if only is None else _numbered(only)
     try:
         Path(directory).mkdir(parents=True, exist_ok=True)
-        for source in sorted(notebook_folder().glob("*.ipynb")):
+        for source in sources:
             text = source.read_text(encoding="utf-8")
             target = Path(directory, source.name)
             is_new = create(target, text if solutions else _blanked(text))
@@ -85,11 +91,18 @@ def create(path: Path, text: str) -> bool:
     except FileExistsError:
         return False
     try:
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(text.encode())
     except BaseException:
         path.unlink()  # Half a notebook would be kept as someone's work ever after.
         raise
     return True
+
+
+def _numbered(numbers: Collection[int]) -> list[Path]:
+    found = {int(lesson.name[:2]): lesson for lesson in lessons()}
+    if unknown := [number for number in numbers if number not in found]:
+        raise InputError(f"There is no lesson {unknown[0]!r}, only {min(found)} to {max(found)}.")
+    return [lesson for number, lesson in found.items() if number in numbers]
 
 
 def _blanked(text: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 import nbformat
 from latex2mathml.converter import convert
@@ -47,7 +48,8 @@ def write_pages(directory: str | os.PathLike[str], *, progress: Progress = None)
     """Run the lessons in `directory` and write them, with an index, into its folder ``html``.
 
     A page shows what its notebook holds: blanks in the students' copy, and solutions in the lecturer's.
-    A page that is already there is never touched. A lesson that fails is named once the rest are done.
+    A page that is already there is never touched, but an unedited index gains the new ones.
+    A lesson that fails is named once the rest are done.
 
     Examples
     --------
@@ -65,17 +67,18 @@ def write_pages(directory: str | os.PathLike[str], *, progress: Progress = None)
                 page = folder / f"{path.stem}.html"
                 try:
                     notebook = nbformat.read(path, as_version=4)
-                    titles[path.name] = _title(notebook) or path.stem
-                    is_new = not page.exists() and create(
-                        page, _html(_run(notebook, path), titles[path.name])
-                    )
+                    titles[page] = _title(notebook) or path.stem
+                    is_new = not page.exists() and create(page, _html(_run(notebook, path), titles[page]))
                     (copy.written if is_new else copy.kept).append(page)
                 except CellExecutionError as error:
                     failures.append(f"{path.name} ({error.evalue or error.ename})")
                 except (CellTimeoutError, DeadKernelError, ValueError) as error:
                     failures.append(f"{path.name} ({str(error).splitlines()[0]})")
         index_page = folder / "index.html"
-        (copy.written if create(index_page, _index(titles)) else copy.kept).append(index_page)
+        before, after = _index(titles, copy.kept), _index(titles, copy.kept + copy.written)
+        if before != after and index_page.is_file() and index_page.read_bytes() == before.encode():
+            index_page.unlink()  # nobody has edited it, and it lacks the new pages
+        (copy.written if create(index_page, after) else copy.kept).append(index_page)
     except OSError as error:
         raise InputError(f"The pages cannot be written to '{folder}': {error.strerror}.") from None
     if failures:
@@ -103,10 +106,10 @@ def _title(notebook: NotebookNode) -> str:
     return next(headings, "").lstrip("# ")
 
 
-def _index(titles: dict[str, str]) -> str:
+def _index(titles: dict[Path, str], pages: list[Path]) -> str:
     title = "Image super-resolution"
-    links = "\n\n".join(f"[{text}]({name})" for name, text in titles.items())
-    cell = nbformat.v4.new_markdown_cell(f"# {title}\n\n{links}")
+    links = "\n\n".join(f"[{titles[page]}]({quote(page.name)})" for page in sorted(pages))
+    cell = nbformat.v4.new_markdown_cell(f"# {title}\n\n{links}", id="index")
     return _html(nbformat.v4.new_notebook(cells=[cell]), title)
 
 

@@ -83,3 +83,16 @@ def test_a_file_in_place_of_the_folder_is_named(tmp_path):
     with pytest.raises(InputError, match="notes"):
         write_course(tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_lab_holds_only_the_chosen_lessons(tmp_path):
+    assert course(tmp_path, "--lessons", "6, 1,2").exit_code == 0
+    assert sorted(path.name[:2] for path in tmp_path.iterdir()) == ["01", "02", "06"]
+
+
+@pytest.mark.parametrize(("numbers", "message"), [("1,12", "no lesson 12"), ("1-3", "such as 1,2,6")])
+def test_a_wrong_choice_of_lessons_is_named(numbers, message, tmp_path):
+    refused = course(tmp_path / "lab", "--lessons", numbers)
+    assert refused.exit_code
+    assert message in refused.output
+    assert not (tmp_path / "lab").exists()

@@ -53,6 +53,19 @@ def test_a_lesson_that_fails_is_named_and_the_others_are_written(tmp_path):
     with pytest.raises(InputError, match=r"01-fails.ipynb \(division by zero.*02-damaged.ipynb"):
         write_pages(tmp_path)
     assert sorted(page.name for page in (tmp_path / "html").iterdir()) == ["03-works.html", "index.html"]
+    assert "01-fails" not in (tmp_path / "html/index.html").read_text("utf-8")
+
+
+def test_the_index_gains_a_later_lesson_unless_it_was_edited(tmp_path):
+    def index_after_adding(name):
+        nbformat.write(nbformat.v4.new_notebook(), tmp_path / f"{name}.ipynb")
+        write_pages(tmp_path)
+        return (tmp_path / "html/index.html").read_text("utf-8")
+
+    index_after_adding("01-first")
+    assert re.findall(r'href="(\d.*?)"', index_after_adding("02-next")) == ["01-first.html", "02-next.html"]
+    (tmp_path / "html/index.html").write_text("mine")
+    assert index_after_adding("03-last") == "mine"
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
