@@ -39,6 +39,8 @@ def diagnosis(result: Reconstruction | Diagnosis) -> Figure:
     weights.locator_params(axis="x", integer=True)
 
     rings.plot(found.ring_frequencies, found.ring_correlation, color=COLOURS[0])
+    if not len(found.ring_correlation):
+        rings.text(0.5, 0.6, "not tested", transform=rings.transAxes, ha="center", backgroundcolor="white")
     rings.axhline(AGREEMENT, color=GREY, linewidth=0.8, linestyle=":")
     rings.axvline(FRAME_LIMIT, color=COLOURS[1], linewidth=1, label="limit of one frame")
     rings.set(xlim=(0, found.scale / 2), ylim=(-0.1, 1.02), xlabel="cycles per frame pixel")
