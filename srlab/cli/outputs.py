@@ -44,9 +44,12 @@ class Saver:
         like = replace(metadata, dtype=_DEPTHS[self.depth]) if self.depth else metadata
         like = like.enlarged(image.shape[0] / frames.shape[1], image.shape[1] / frames.shape[2])
         value_range = self.value_range
+        full = np.iinfo(frames.dtype).max if frames.dtype.kind == "u" else 1
+        if isinstance(value_range, tuple) and value_range[1] > 1:  # counts, as an image viewer shows them
+            value_range = (value_range[0] / full, value_range[1] / full)
         if isinstance(value_range, str) or not (value_range or holds_values(path, frames, like)):
             value_range = extremes(image[..., :-1] if metadata.alpha else image)
-            stretch = "black is {:.6g} and white is {:.6g}".format(*value_range)
+            stretch = "black is {:.6g} and white is {:.6g}".format(*(end * full for end in value_range))
             way_out = "" if self.value_range else "; choose them with --range, or keep the units in a .tif"
             warnings.warn(f"{path} is stretched so that {stretch}{way_out}.", stacklevel=1)
         write_image(path, image, like=like, value_range=value_range, overwrite=self.force)

@@ -112,10 +112,11 @@ def command(
 
     result = reconstruct(burst.colour, scale, masks=usable, **tuning)
     # The picture goes first, so that it is kept if the slower diagnosis is interrupted.
-    saver.save(output, burst.with_alpha(result.image, result.shifts), burst.pixels, burst.metadata)
+    metadata = burst.metadata_of(result.reference)
+    saver.save(output, burst.with_alpha(result.image, result.shifts), burst.pixels, metadata)
     say("\n".join([result.summary(), *_remarks(result, burst), f"Wrote {output}."]))
     if std:
-        _write_deviation(std, result, burst.metadata.enlarged(scale), force)
+        _write_deviation(std, result, metadata.enlarged(scale), force)
     if weights:
         planes = np.moveaxis(result.pixel_weights, 0, -1).astype(np.float32)
         write_image(weights, planes, like=Metadata(bands=True), overwrite=force)

@@ -46,7 +46,7 @@ def opened(path: Path, burst: bool) -> Iterator[Stack]:
         reason = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
         # libpng's message is sometimes overwritten by the time it arrives.
         garbled = isinstance(error, UnicodeError) or not reason.isprintable()
-        if garbled or not reason or reason.startswith("cannot identify"):
+        if garbled or not reason or reason.startswith("cannot identify") or "'ftyp' box" in reason:
             reason = "it is damaged, or of another format than its name says"
         raise InputError(
             f"{path} cannot be read as {known.name if known else 'an image'}: {reason}."

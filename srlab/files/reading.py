@@ -11,7 +11,7 @@ from ..imaging.parameters import whole_number
 from .listing import PathLike, Sources, as_path, list_images
 from .opening import opened, read_headers, require_room, size_in_words
 from .records import Burst, Picture
-from .selection import Region, Span, frame_range, region_slices
+from .selection import Region, Span, frame_range, region_slices, require_one_scene
 from .stacking import completed, stacked, tidied
 
 
@@ -125,7 +125,10 @@ def open_frames(
 
     images: list[Array] = []
     names: list[str] = []
-    for path, _, indices in parts:
+    fits_headers: list[str | None] = []
+    for path, header, indices in parts:
+        if scale > 1:
+            require_one_scene(header.axes, indices, str(path))
         with opened(path, alone) as stack:
             before = len(images)
             for index, image in zip(indices, stack.decode(indices), strict=False):
@@ -136,6 +139,7 @@ def open_frames(
                         f"{size_in_words(first.size)}; all frames must have one size."
                     )
                 images.append(np.array(tidied(image[rows, cols])))
+                fits_headers.append(stack.metadata.fits_header)
             if (found := len(images) - before) < len(indices):
                 complaint = f"{path} gives only {found} of the {len(indices)} frames expected from its header"
                 if not found:
@@ -143,7 +147,7 @@ def open_frames(
                 warnings.warn(f"{complaint}.", stacklevel=3)
     pixels = stacked(images, names, first.metadata.bands)
     metadata = replace(completed(first.metadata, pixels[0]), origin=(rows.start, cols.start))
-    return Burst(pixels, metadata, tuple(names), (total, *first.size))
+    return Burst(pixels, metadata, tuple(names), (total, *first.size), tuple(fits_headers))
 
 
 def count_frames(source: Sources) -> int:

@@ -86,12 +86,18 @@ class Burst:
     """Frames of shape (count, rows, cols[, channels]) in their stored dtype, and a name for each.
 
     `full_shape` is the (count, rows, cols) of the source, before a range or a region was taken.
+    `fits_headers` has each frame's, where the frames come from FITS files.
     """
 
     pixels: Array
     metadata: Metadata
     names: tuple[str, ...]
     full_shape: tuple[int, int, int]
+    fits_headers: tuple[str | None, ...] = field(repr=False)
+
+    def metadata_of(self, frame: int) -> Metadata:
+        """The metadata for a result on this frame's field, since each frame lies elsewhere on the sky."""
+        return replace(self.metadata, fits_header=self.fits_headers[frame])
 
     @property
     def colour(self) -> Array:
@@ -126,6 +132,7 @@ class Stack:
 
     `size` is that of the first frame, upright. `channels` and `itemsize` only estimate the memory needed.
     `primary` is the frame that stands for the file. `mosaic` marks a colour sensor's raw Bayer pattern.
+    `axes` has the letter and length of each axis that a hyperstack's frames run through, slowest first.
     """
 
     count: int
@@ -136,3 +143,4 @@ class Stack:
     decode: Callable[[range], Iterator[Array]]
     primary: int = 0
     mosaic: bool = False
+    axes: tuple[tuple[str, int], ...] = ()

@@ -90,7 +90,8 @@ def _reconstruct(recipe: Recipe, paths: list[Path], notes: Sequence[str], report
     image, before = burst.with_alpha(result.image, result.shifts), burst.pixels[result.reference].copy()
     names = [without_private_folders(name) for name in burst.names]
     python = recipe.python(plain=not burst.metadata.alpha)
-    return Outcome(recipe, result, image, before, burst.metadata.enlarged(scale), names, notes, python)
+    metadata = burst.metadata_of(result.reference).enlarged(scale)
+    return Outcome(recipe, result, image, before, metadata, names, notes, python)
 
 
 def displayable(pixels: Array, metadata: files.Metadata) -> Array:

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
+from astropy.io import fits
 from click.testing import CliRunner
 
 import srlab
@@ -164,3 +166,38 @@ def test_a_mistake_is_refused_before_any_work(asked, arguments, cause):
     assert cause in result.stderr
     assert not asked
     assert not Path("a.png").exists()
+
+
+@pytest.fixture
+def lights():
+    """A FITS file for each frame, with the reference pixel that a plate solver would find."""
+    Path("lights").mkdir()
+    for index, (frame, (down, across)) in enumerate(zip(FRAMES, SHIFTS, strict=True)):
+        header = fits.Header({"CRPIX1": 10.5 - across, "CRPIX2": 20.5 - down, "BUNIT": "adu"})
+        fits.writeto(f"lights/{index}.fits", frame, header)
+
+
+def test_a_fits_result_has_the_sky_position_of_its_reference_frame(lights):
+    run("lights -o a.fits --std std.fits --reference 4 --no-verdict")
+    for name in ("a.fits", "std.fits"):
+        header = fits.getheader(name)
+        assert (header["CRPIX1"], header["CRPIX2"]) == (22, 40)
+
+
+def test_floats_in_fits_are_in_the_unit_that_the_header_names(lights):
+    run("lights -o a.fits --depth float --std std.fits --no-verdict")
+    image, error = fits.getdata("a.fits"), fits.getdata("a.fits") - TRUTH * 65535
+    assert image.dtype.kind == "f"
+    assert image.mean() == pytest.approx(FRAMES[0].mean(), rel=0.01)
+    assert 0.2 < fits.getdata("std.fits").mean() / error.std() < 5
+
+
+@pytest.mark.parametrize(("axes", "one_plane"), [("TZYX", "0::2"), ("ZTYX", "0:6")])
+def test_the_planes_of_a_hyperstack_are_not_mixed(asked, axes, one_plane):
+    planes = np.stack([FRAMES, FRAMES[:, ::-1]], axis=axes.index("Z"))
+    tifffile.imwrite("stack.ome.tif", planes, metadata={"axes": axes})
+    refused = run("stack.ome.tif -o a.tif")
+    assert refused.exit_code == 1
+    assert f"--frames {one_plane}." in refused.stderr
+    assert run(f"stack.ome.tif -o a.tif --no-verdict --frames {one_plane}").exit_code == 0
+    np.testing.assert_array_equal(asked["frames"], FRAMES)

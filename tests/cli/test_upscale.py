@@ -210,3 +210,16 @@ def test_a_photograph_needs_none_of_the_slow_imports(run_python):
         slow = {"matplotlib", "pandas", "skimage", "tifffile", "av", "astropy"} & set(sys.modules)
         assert not slow, slow
     """)
+
+
+@pytest.mark.parametrize("ends", ["0:4000", f"0:{4000 / 65535}"])
+def test_a_range_for_unsigned_input_is_in_counts_or_in_fractions(ends):
+    srlab.write_image("sky.fits", np.full((4, 4), 1000, np.uint16))
+    run("sky.fits", "-o", "a.png", "--range", ends, "--backend", "numpy")
+    assert srlab.read_image("a.png") == pytest.approx(0.25, abs=1e-3)
+
+
+def test_a_jpeg_that_is_named_heic_is_refused_in_plain_words():
+    srlab.write_image("phone.jpg", np.eye(8))
+    Path("phone.jpg").rename("phone.heic")
+    assert "of another format than its name says" in run("phone.heic", "-o", "a.png").stderr

@@ -59,6 +59,8 @@ def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
 
 def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
     header = fits.Header.fromstring(metadata.fits_header or "")
+    if pixels.dtype.kind == "f":
+        pixels = pixels * _full_count(header)  # BUNIT and the zero point describe counts, not 0..1
     header.strip()
     for key in set(header):
         if _STALE.fullmatch(key) or _FURTHER_AXES.fullmatch(key):
@@ -73,6 +75,14 @@ def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
         header["CTYPE3"] = "BAND" if metadata.bands else "RGB"
         pixels = np.moveaxis(pixels, -1, 0)
     fits.PrimaryHDU(pixels, header).writeto(path, output_verify="silentfix+ignore", overwrite=True)
+
+
+def _full_count(header: fits.Header) -> int:
+    """The count that 1 stands for in an image that was read with this header: 1, unless it was unsigned."""
+    bits = header.get("BITPIX", 0)
+    offset = 0 if bits == 8 else 2 ** (bits - 1)
+    unsigned = bits > 0 and header.get("BSCALE", 1) == 1 and header.get("BZERO", 0) == offset
+    return 2**bits - 1 if unsigned else 1
 
 
 def _regrid(header: fits.Header, metadata: Metadata) -> None:

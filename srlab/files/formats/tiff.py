@@ -60,7 +60,10 @@ def open_stack(path: Path, burst: bool) -> Iterator[Stack]:
             pixel_size=_pixel_size(tiff, page),
         )
         size, metadata = upright_header((page.imagelength, page.imagewidth), metadata, _orientation(page))
-        yield Stack(sum(counts), size, channels, first.dtype.itemsize, metadata, decode)
+        frame_axes = tuple(
+            pair for pair in zip(axes[0], first.shape, strict=True) if pair[0] not in _IMAGE_AXES
+        )
+        yield Stack(sum(counts), size, channels, first.dtype.itemsize, metadata, decode, axes=frame_axes)
 
 
 def write(path: Path, pixels: Array, metadata: Metadata, name: str) -> None:
