@@ -12,6 +12,7 @@ import click
 from .. import experiments, plots
 from ..errors import InputError
 from ..experiments import comparison, tables
+from ..experiments.folders import make_folder
 from ..files import check_destination, list_images
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def command(
         raise InputError(f"--baseline must be one of the methods, {', '.join(chosen)}, not {baseline!r}.")
     pictures = {name: figures / f"{name}.pdf" for name in _FIGURES} if figures else {}
     if figures:
-        comparison.make_folder(figures)
+        make_folder(figures)
     targets = [path for path in (csv, markdown, latex, *pictures.values()) if path]
     if len({path.resolve() for path in (*targets, store) if path}) < len(targets) + bool(store):
         raise InputError("--csv, --markdown, --latex and --store must each name a file of their own.")

@@ -11,8 +11,8 @@ import click
 from .. import experiments, plots, samples
 from ..errors import InputError
 from ..experiments import tables
-from ..experiments.comparison import make_folder
 from ..experiments.datasets import named_images
+from ..experiments.folders import make_folder
 from ..files import check_destination
 from ..progress import part, reporting
 from .compare import report_failures
