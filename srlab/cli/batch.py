@@ -17,6 +17,7 @@ from .outputs import say
 
 # An enlargement has too many colours for GIF and too many greys for PBM.
 _BETTER_SUFFIX = {**dict.fromkeys((".gif", ".pbm", *VIDEO.suffixes), ".png"), ".mpo": ".jpg"}
+_NAMES_LISTED = 8
 
 
 def gather(arguments: Sequence[Path]) -> list[Path]:
@@ -33,6 +34,15 @@ def gather(arguments: Sequence[Path]) -> list[Path]:
         for path in found:
             paths.setdefault(os.path.abspath(path), path)
     return list(paths.values())
+
+
+def mention_others(arguments: Sequence[Path], paths: Sequence[Path]) -> None:
+    """Name the files of the given folders that are no inputs, such as a camera's raw files and videos."""
+    listed = {path for folder in filter(os.path.isdir, arguments) for path in folder.iterdir()}
+    others = sorted(path.name for path in listed - {*paths} if os.path.isfile(path) and not is_clutter(path))
+    if others:
+        more = f" and {len(others) - _NAMES_LISTED} more" if len(others) > _NAMES_LISTED else ""
+        say(f"Passed over, being videos or of other formats: {', '.join(others[:_NAMES_LISTED])}{more}.")
 
 
 def name_results(paths: Sequence[Path], folder: Path, suffix: str | None) -> dict[Path, Path]:

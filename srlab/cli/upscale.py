@@ -122,6 +122,7 @@ def command(
     check_outputs([record], paths, force)
     if record and os.path.abspath(record) in map(os.path.abspath, results.values()):
         raise InputError(f"{record} is named for two outputs; give each a file of its own.")
+    batch.mention_others(inputs, paths)
     failures = batch.run_all(results, run)
     keep_record(failures)
     batch.summarise(results, failures, target)

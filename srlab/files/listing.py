@@ -46,7 +46,7 @@ def list_images(source: Sources) -> list[Path]:
     # A shell turns burst/* into a list that has the folder's clutter in it.
     wanted = [path for path in paths if _is_image(path) or not os.path.isfile(path)]
     found = [file for path in wanted or paths[:1] for file in _expanded(path)]
-    return sorted(found, key=natural_key)
+    return _in_order(found)
 
 
 def _expanded(path: Path) -> list[Path]:
@@ -68,7 +68,12 @@ def _images_among(paths: Iterable[Path], complaint: str) -> list[Path]:
     readable = [path for path in paths if _is_image(path) and not path.is_dir()]
     if not readable:
         raise InputError(f"{complaint}; srlab reads {listed()}.")
-    return sorted([path for path in readable if format_of(path) is not VIDEO] or readable, key=natural_key)
+    return _in_order(readable)
+
+
+def _in_order(paths: list[Path]) -> list[Path]:
+    """In natural order, and without videos if there are images."""
+    return sorted([path for path in paths if format_of(path) is not VIDEO] or paths, key=natural_key)
 
 
 def is_clutter(path: Path) -> bool:

@@ -20,6 +20,7 @@ LONGEST_SIDE = 1536
 _LONGEST_SPECTRUM = 3072
 _SPECTRUM_RANGE_DB = 70
 _LEGEND_STOPS = 16
+_FAINT_SHARE = 1 / 8  # of the usual grey scale
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,7 @@ def available_views(pictures: Mapping[str, Picture], truth: Array | None) -> lis
     """The views that these pictures allow."""
     allowed = {
         "image": True,
+        "faint": _faint_range(pictures) is not None,
         "error": truth is not None,
         "deviation": any(picture.deviation is not None for picture in pictures.values()),
         "spectrum": not all(picture.is_map for picture in pictures.values()),
@@ -130,6 +132,7 @@ def layers(pictures: Mapping[str, Picture], truth: Array | None, view: str) -> d
     images = {name: checked_image(picture.image, name) for name, picture in pictures.items()}
     photographs = {name: images[name] for name, picture in pictures.items() if not picture.is_map}
     shared = display_range(as_float(next(iter(photographs.values())))) if photographs else None
+    shared = _faint_range(pictures) if view == "faint" else shared
     shown = {name: _plain(pictures[name], image, shared) for name, image in images.items()}
     if view == "error" and truth is not None:
         errors = {
@@ -156,6 +159,22 @@ def layers(pictures: Mapping[str, Picture], truth: Array | None, view: str) -> d
         scale = (top - _SPECTRUM_RANGE_DB, top)
         shown |= {name: Layer(each, scale, "viridis", "dB") for name, each in spectra.items()}
     return shown
+
+
+def _faint_range(pictures: Mapping[str, Picture]) -> tuple[float, float] | None:
+    """The range of all but the brightest pixels, if the usual grey scale hides them, as on a star field."""
+    first = next((picture for picture in pictures.values() if not picture.is_map), None)
+    if first is None or first.value_range:
+        return None
+    image = checked_image(first.image)
+    stride = max(1, max(image.shape[:2]) // 128)
+    sample = as_float(image[::stride, ::stride])
+    values = luma(sample)
+    values = values[np.isfinite(values)]
+    low, high = np.percentile(values, (2, 98)) if values.size else (0, 0)
+    black, white = display_range(sample)
+    # Twice the range, so that the background's noise stays dark.
+    return (low, 2 * high - low) if 0 < high - low < _FAINT_SHARE * (white - black) else None
 
 
 def _plain(picture: Picture, image: Array, shared_range: tuple[float, float] | None) -> Layer:

@@ -20,7 +20,7 @@ Pictures = Mapping[str, ArrayLike | Picture]
 
 
 class Viewer(anywidget.AnyWidget):
-    """Pictures of one field, with linked zoom and pan, a curtain, a pixel read-out and four views.
+    """Pictures of one field, with linked zoom and pan, a curtain, a pixel read-out and several views.
 
     The pictures may differ in size: a coarse frame is shown with large, sharp pixels.
 
@@ -30,7 +30,7 @@ class Viewer(anywidget.AnyWidget):
         By convention the result comes last. The first sets the grey scale of all.
     truth : image, optional
         Offers the view of each picture's error.
-    view : {"image", "error", "deviation", "spectrum"}
+    view : {"image", "faint", "error", "deviation", "spectrum"}
     curtain : bool
         Lay two pictures over each other, and not all side by side.
     pair : (name, name)
@@ -55,7 +55,7 @@ class Viewer(anywidget.AnyWidget):
     _esm = static("viewer.js")
     _css = static("viewer.css")
 
-    view = traitlets.Enum(["image", "error", "deviation", "spectrum"], "image").tag(sync=True)
+    view = traitlets.Enum(["image", "faint", "error", "deviation", "spectrum"], "image").tag(sync=True)
     curtain = traitlets.Bool(False).tag(sync=True)
     pair: traitlets.List[str] = traitlets.List(traitlets.Unicode()).tag(sync=True)
     height = traitlets.Int(None, allow_none=True).tag(sync=True)

@@ -52,7 +52,7 @@ def test_a_folder_a_pattern_and_a_list_give_the_frames_in_natural_order(folder):
         str(folder),
         f"{folder}/*",
         [folder],
-        sorted(set(folder.iterdir()) - {folder / "older.png", folder / "frame1.mov"}),
+        sorted(set(folder.iterdir()) - {folder / "older.png"}),
     ):
         np.testing.assert_array_equal(stored(source), GREY)
     assert [path.name for path in list_images(folder / "frame1*.png")] == [

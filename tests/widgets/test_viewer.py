@@ -86,3 +86,12 @@ def test_any_channels_and_missing_values_can_be_shown(shape, view):
 def test_a_wrong_shape_is_named():
     with pytest.raises(InputError, match=r"Frames must have shape .* \(2, 3, 4, 5\)"):
         Viewer({"Frames": np.zeros((2, 3, 4, 5))})
+
+
+def test_a_star_field_can_be_stretched_to_its_background_and_a_photograph_cannot():
+    sky = np.random.default_rng(0).normal(0.01, 0.001, (64, 64))
+    sky[8:12, 8:12] = 0.9
+    low, high = Viewer({"Sky": sky}, view="faint").layers["Sky"].value_range
+    assert 0.005 < low < 0.01 < high < 0.03
+    ramp = np.linspace(0, 1, 64).reshape(8, 8)
+    assert Viewer({"Ramp": ramp}, view="faint").layers["Ramp"].value_range == (0, 1)

@@ -6,6 +6,7 @@ const MOST_SCREEN_PIXELS_PER_PIXEL = 96;
 const MARK_COLOURS = ["#ff9d1e", "#56b4e9"];
 const VIEWS = {
   image: ["Image", "The pictures themselves"],
+  faint: ["Faint", "Stretched to show the background; bright things turn white"],
   error: ["Error", "Each picture minus the truth"],
   deviation: ["Deviation", "How uncertain each pixel of the result is"],
   spectrum: ["Spectrum", "Amplitude by frequency, lowest in the middle"],
