@@ -1,6 +1,8 @@
 """`srlab compare`: scores methods on a folder of images."""
 
+import ast
 import multiprocessing
+import re
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from ..experiments.protocols import Protocol
 
 _PATH = click.Path(path_type=Path)
+_COMMA_OUTSIDE_OPTIONS = re.compile(r",(?![^(]*\))")
+_METHOD = re.compile(r"(?:([^=(]*)=)?(.*?)(\(.*=.*\))?", re.DOTALL)  # label, source, options
 _FIGURES = ("quality-against-time", "paired-differences", "zoomed-crops", "error-maps")
 
 
@@ -73,7 +77,7 @@ def command(
     """Degrade each image in DIR, restore it with each method, and score the results.
 
     A method is a built-in, module:function, file.py:function, or a folder of finished outputs.
-    LABEL=METHOD names it in the table.
+    LABEL=METHOD names it in the table, and 'paper(window=9)' gives it options.
 
     \b
     For images: nearest, bilinear, bicubic, lanczos, back-projection, paper, fast, best.
@@ -88,7 +92,8 @@ def command(
         click.echo(f"Wrote the inputs of {setting} for {len(written)} images into {save_inputs}.")
         return
 
-    listed = [_method(entry.strip()) for group in methods for entry in group.split(",") if entry.strip()]
+    entries = [entry.strip() for group in methods for entry in _COMMA_OUTSIDE_OPTIONS.split(group)]
+    listed = [_method(entry) for entry in entries if entry]
     chosen = comparison.named_methods(listed or None, [setting], [path.name for path in paths])
     if baseline is not None and baseline not in chosen:
         raise InputError(f"--baseline must be one of the methods, {', '.join(chosen)}, not {baseline!r}.")
@@ -133,10 +138,21 @@ def report_failures(table: "pd.DataFrame") -> None:
 
 
 def _method(entry: str) -> "Method":
-    label, named, source = entry.partition("=")
-    return (
-        experiments.method(source, label) if named and not Path(entry).exists() else experiments.method(entry)
-    )
+    parts = _METHOD.fullmatch(entry)
+    if parts is None or Path(entry).exists():
+        return experiments.method(entry)
+    label, source, options = parts.groups()
+    return experiments.method(source, label, **_options(options or "()"))
+
+
+def _options(text: str) -> dict[str, Any]:
+    try:
+        call = ast.parse(f"f{text}", mode="eval").body
+        if isinstance(call, ast.Call) and not call.args and all(each.arg for each in call.keywords):
+            return {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+    except (SyntaxError, ValueError):
+        pass
+    raise InputError(f"A method's options must look like (window=9, backend='numpy'), not {text}.")
 
 
 def _draw(

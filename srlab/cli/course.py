@@ -1,5 +1,6 @@
 """`srlab course`: writes the students' or the lecturer's copy of the course, and its web pages."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -35,7 +36,8 @@ def command(directory: Path, solutions: bool, only: list[int] | None, html: bool
             from ..course.pages import write_pages
         except ModuleNotFoundError as error:
             raise SrlabError(
-                f'--html needs {error.name}; run `pip install ".[notebooks]"` in srlab\'s source folder.'
+                f"--html needs the package {error.name}; "
+                f'install it with: {sys.executable} -m pip install "srlab[notebooks]"'
             ) from None
         _report(write_pages(directory), "page", directory / "html")
 

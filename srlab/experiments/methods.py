@@ -102,7 +102,8 @@ class Method:
             raise InputError(f"The method {name!r} needs a burst, but {protocol} gives one image.")
         if name in PEERS and not importlib.util.find_spec(PEERS[name]):
             raise InputError(
-                f'The method {name!r} needs an extra: run pip install ".[peers]" in srlab\'s folder.'
+                f"The method {name!r} needs the package {PEERS[name]}; "
+                f'install it with: {sys.executable} -m pip install "srlab[peers]"'
             )
         return built_in[name]
 

@@ -12,6 +12,8 @@ from ..errors import InputError
 from ..imaging.parameters import choice, number
 from .provenance import distinct
 
+_NEEDED = ("method", "image", "seed", "psnr", "ssim", "seconds", "told", "error", "device", "versions")
+
 
 def mean_interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float, float]:
     """The mean of independent values and the ends of Student's interval. One value has no interval.
@@ -73,6 +75,8 @@ def summarise(
     0  bilinear       -1.2
     1   bicubic        0.0
     """
+    if missing := [name for name in (*_NEEDED, *by) if name not in table]:
+        raise InputError(f"table must be one that `compare` made, but has no column {missing[0]!r}.")
     methods = list(dict.fromkeys(table["method"]))
     baseline = choice(baseline or ("bicubic" if "bicubic" in methods else methods[0]), "baseline", methods)
     choice(metric, "metric", ("psnr", "ssim", "seconds"))

@@ -110,7 +110,7 @@ def test_the_label_has_every_setting():
         (lambda: protocol("paper", 2, count=4), "no setting 'count'"),
         (lambda: protocol("burst-matched", 2.5), "2.5"),
         (lambda: protocol().degrade(np.full((20, 20), 200.0)), "0..1"),
-        (lambda: protocol().degrade(np.ones((8, 20))), r"\(8, 20\)"),
+        (lambda: protocol().degrade(np.ones((8, 20))), "20 x 8"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -65,9 +65,9 @@ class Protocol(ABC):
             top, left = (max(0, (side - self.crop) // 2) for side in pixels.shape[:2])
             pixels = pixels[top : top + self.crop, left : left + self.crop]
         if min(pixels.shape[:2]) < (smallest := self._smallest_side()):
-            raise InputError(f"{self} needs {smallest} pixels on each side, not {pixels.shape[:2]}.")
+            raise InputError(f"{self} needs {smallest} pixels on each side, not {_size(pixels)}.")
         rows, cols = pixels.shape[:2]
-        require_memory(_BYTES_PER_PIXEL * rows * cols, f"Scoring {cols} x {rows} pixels", "use crop (--crop)")
+        require_memory(_BYTES_PER_PIXEL * rows * cols, f"Scoring {_size(pixels)} pixels", "use crop (--crop)")
         identity = zlib.crc32(to_levels(pixels).astype(np.uint8).tobytes())
         return self._degrade(_without_alpha(pixels), np.random.default_rng([seed, identity]))
 
@@ -75,9 +75,7 @@ class Protocol(ABC):
         """The estimate and the truth as the metrics see them: grey, in 0..1."""
         result = _without_alpha(as_image(estimate, "The result"))
         if result.shape[:2] != trial.truth.shape[:2]:
-            raise InputError(
-                f"The result has {result.shape[:2]} pixels, but the truth {trial.truth.shape[:2]}."
-            )
+            raise InputError(f"The result has {_size(result)} pixels, but the truth {_size(trial.truth)}.")
         require_finite(result, "The result")
         if result.mean() > 2:
             raise InputError(
@@ -112,6 +110,10 @@ class Protocol(ABC):
 
     @abstractmethod
     def _scored(self, result: Array, truth: Array) -> tuple[Array, Array]: ...
+
+
+def _size(image: Array) -> str:
+    return f"{image.shape[1]} x {image.shape[0]}"
 
 
 def _without_alpha(image: Array) -> Array:
