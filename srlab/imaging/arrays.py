@@ -1,5 +1,6 @@
 """Checks that turn what the caller passed into an image or a stack of frames."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,10 @@ def require_finite(array: Array, name: str) -> None:
 
 
 def _real_array(values: ArrayLike, name: str) -> Array:
+    if isinstance(values, str | os.PathLike):
+        raise InputError(
+            f"{name} must be pixels, not the path {str(values)!r}; use read_image or read_frames."
+        )
     if getattr(values, "mode", None) in _CODED_PILLOW_MODES:
         picture: Any = values
         values = picture.convert("RGBA" if picture.has_transparency_data else "RGB")

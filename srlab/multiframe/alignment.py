@@ -40,7 +40,7 @@ class Alignment:
     def related(self) -> Array:
         """Which frames show the reference's scene. If none can be told to, all are assumed to."""
         best = self.best_correlation
-        return self.correlation > (min(_CHANCE, best / 2) if best > _CHANCE else -1)
+        return self.correlation > (0.55 * best if best > _CHANCE else -1)
 
     @property
     def loose(self) -> bool:
@@ -109,10 +109,9 @@ def _align_to(pyramid: list[Array], reference: int) -> Alignment:
     match = template.fit(inverse, freedom=2)
     if not _twist_is_real(match, abs(centre(pyramid[0].shape[1:]))):
         match = template.fit(Motion.similar(match.inverse.shift), freedom=1)
-    matched = match.correlation > _CHANCE / 2
-    matched[reference] = False
-    motion = Motion.similar(match.inverse.shift * matched, match.inverse.twist * matched).inverse()
-    return _settled(match, motion, reference)
+    found = _settled(match, match.inverse.inverse(), reference)
+    moved = found.related & (np.arange(len(found.gain)) != reference)
+    return replace(found, motion=Motion.similar(found.motion.shift * moved, found.motion.twist * moved))
 
 
 def _settled(match: Match, motion: Motion, reference: int) -> Alignment:
@@ -136,7 +135,7 @@ def _whole_shifts(planes: Array, reference: int) -> Array:
     )
     gradient -= gradient.mean(axis=(1, 2), keepdims=True)
     strength = abs(gradient)
-    gradient /= strength + strength.mean(axis=(1, 2), keepdims=True) + 1e-20  # no bright object dominates
+    gradient /= strength + 3 * strength.mean(axis=(1, 2), keepdims=True) + 1e-20  # no bright object dominates
     sides = gradient.shape[1:]
     spectra = fft.fft2(gradient, [fft.next_fast_len(int(side * (1 + _FARTHEST)) + 1) for side in sides])
     correlation = fft.ifft2(spectra * spectra[reference].conj(), overwrite_x=True).real

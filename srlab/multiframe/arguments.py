@@ -38,6 +38,14 @@ class Request:
         return f"Reconstructing {count} frames of {cols} x {rows} pixels at scale {self.scale}"
 
 
+def require_frame_axes(shape: tuple[int, ...]) -> None:
+    """Refuses the two shapes that are far more often a slip than a burst of very narrow frames."""
+    if len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) >= 16:
+        raise InputError(f"frames has shape {shape}, like one colour image; use upscale, or pass [image].")
+    if len(shape) == 4 and shape[1] <= 4 and min(shape[2:]) >= 16:
+        raise InputError(f"frames has shape {shape}, but the channels go last: np.moveaxis(frames, 1, -1).")
+
+
 def checked_masks(masks: ArrayLike, shape: tuple[int, ...]) -> Array:
     """Booleans of shape (count, rows, cols), from one mask for all frames or one for each."""
     array = np.asarray(masks)

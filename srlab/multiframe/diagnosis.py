@@ -15,12 +15,14 @@ from .records import plain
 
 _FEWEST_POSITIONS = 1.3
 _LEAST_GAIN_DB = 0.15
+_PLAIN_GAIN_DB = 3  # needs no further proof, which a few stars or one fine pattern cannot give
 AGREEMENT = 0.5  # the usual, cautious threshold of a Fourier ring correlation
 FRAME_LIMIT = 0.5  # cycles per frame pixel
 _COMPARED_SIDE, _FEWEST_COMPARED = 128, 100  # frame pixels
 _ANCHORED = (
-    "No global motion fits these frames, so no detail can be counted on: where they disagree, the result "
-    "falls back on the reference frame. Try a region or a range of frames that moves as one."
+    "No global motion fits these frames, or they are too noisy to show one, so no detail can be counted on. "
+    "Where they disagree, the result falls back on the reference frame. Try a region or a range of frames "
+    "that moves as one."
 )
 
 
@@ -96,7 +98,7 @@ def diagnose(trial: Trial, motion: Motion, weights: Array, scale: int, anchored:
         resolution = float(min(agreed, FRAME_LIMIT * min(2, positions**0.5)))
     # Halves of one frame each cannot agree beyond what a frame holds.
     significant &= len(used) < 4 or resolution > 0.8 * FRAME_LIMIT
-    gained = not anchored and positions >= _FEWEST_POSITIONS and gain >= _LEAST_GAIN_DB and significant
+    gained = gain >= _PLAIN_GAIN_DB or (gain >= _LEAST_GAIN_DB and significant)
     verdict = _ANCHORED if anchored else _verdict(len(used), positions, gain, gained, resolution, scale)
     return Diagnosis(
         verdict,
@@ -123,8 +125,8 @@ def _verdict(count: int, positions: float, gain: float, gained: bool, resolution
         return f"The frames {covered}, but are too small to test whether detail was gained."
     if not gained:
         return (
-            f"No detail was shown to be gained. The frames {covered}, but one that is left out is predicted "
-            f"only {gain:+.1f} dB against shift-and-add, and two halves of the burst agree up to "
+            f"No detail was shown to be gained. The frames {covered}. One that is left out is predicted "
+            f"at {gain:+.1f} dB against shift-and-add, and two halves of the burst agree up to "
             f"{resolution / FRAME_LIMIT:.1f} times the resolution of one frame. Blur, noise or change hides "
             f"what finer detail there is. {enlargement}"
         )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..imaging.arrays import Array
+from .motion import Motion
 
 
 def blurred(planes: Array, passes: int = 2) -> Array:
@@ -78,3 +79,16 @@ def filled(plane: Array) -> Array:
     from scipy import ndimage
 
     return plane[tuple(ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True))]
+
+
+def nearest(planes: Array, motion: Motion, shape: tuple[int, ...], outside: float | None = None) -> Array:
+    """For each motion, the values of its plane (or of the only one) on a grid of this `shape`."""
+    *leading, count, rows, cols = planes.shape
+    down, across = (np.rint(place).astype(np.intp) for place in motion.places(shape, (rows, cols)))
+    index = (np.arange(count)[:, None, None] * rows + down.clip(0, rows - 1)) * cols + across.clip(
+        0, cols - 1
+    )
+    values = planes.reshape(*leading, -1).take(index, axis=-1)
+    if outside is not None:
+        values[((down < 0) | (down >= rows)) | ((across < 0) | (across >= cols))] = outside
+    return values

@@ -7,8 +7,9 @@ from ..imaging.parameters import choice, number, whole_number
 from ..opencl import BACKENDS, open_device
 from ..progress import Progress, reporting
 from .alignment import align
-from .arguments import Request, checked_masks, checked_scale, checked_shifts, per_frame
+from .arguments import Request, checked_masks, checked_scale, checked_shifts, per_frame, require_frame_axes
 from .blur import Psf, optics_kernel
+from .dead_pixels import overlay_of, to_align, without_dead_pixels
 from .levels import planes_to_align
 from .paper import reconstruct_as_published
 from .result import Reconstruction
@@ -85,6 +86,8 @@ def reconstruct(
     choice(backend, "backend", BACKENDS)
     stack = as_frames(frames)
     count = len(stack)
+    if shifts is None:
+        require_frame_axes(stack.shape)
     reference = whole_number(reference, "reference", 0, count - 1)
     if shifts is not None:
         shifts = checked_shifts(shifts, count)
@@ -135,4 +138,7 @@ def register(frames: ArrayLike) -> Array:
     >>> register(burst.frames)[1].round(1)
     array([ 2.3, -0.6])
     """
-    return align(planes_to_align(as_frames(frames), None)[0]).motion.shifts
+    stack = as_frames(frames)
+    stack = stack.reshape(*stack.shape[:3], -1)
+    masks = to_align(without_dead_pixels(stack, None, reference=0), overlay_of(stack), len(stack))
+    return align(planes_to_align(stack, masks)[0]).motion.shifts

@@ -101,8 +101,8 @@ class Reconstruction(Result):
         noise = np.median(self.noise_variance[self.frame_weights > 0]) ** 0.5
         count = len(self.shifts)
         lines = [
-            f"{cols} × {rows} pixels from {count} frame{'s' * (count > 1)} "
-            f"(×{self.scale}, {self.method}, {self.backend})",
+            f"{cols} x {rows} pixels from {count} frame{'s' * (count > 1)} "
+            f"(x{self.scale}, {self.method}, {self.backend})",
             f"noise deviation {noise:.3g}, α = {self.prior_precision:.3g}, "
             f"{'converged' if self.converged else 'not converged'}",
         ]

@@ -28,7 +28,7 @@ class Burst(Result):
     def summary(self) -> str:
         count, rows, cols = self.frames.shape[:3]
         return (
-            f"{count} simulated frames of {cols} × {rows} pixels, scale {self.scale}, "
+            f"{count} simulated frames of {cols} x {rows} pixels, scale {self.scale}, "
             f"noise deviation {self.noise_variance.mean() ** 0.5:.3g}"
         )
 

@@ -91,12 +91,18 @@ class Template:
         looks = [self._look_up(inverse, self.points[some] + step) for step in (1, -1, 1j, -1j)]
         usable = np.all([usable for _, usable in looks], axis=0)
         slopes = (looks[0][0] - looks[1][0] + 1j * (looks[2][0] - looks[3][0]), self.slope[some][None])
-        ours, theirs = (usable * s / (abs(s) + abs(s).mean(axis=1, keepdims=True) + 1e-20) for s in slopes)
-        norms = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
-        return (ours * theirs.conj()).real.sum(axis=1) / (norms + 1e-20)
+        both = [usable * slope for slope in slopes]
+        directions = [slope / (abs(slope) + abs(slope).mean(axis=1, keepdims=True) + 1e-20) for slope in both]
+        # A few stars show only in the plain correlation, which one chance edge can raise by about 0.35.
+        return np.maximum(_cosine(*directions), _cosine(*both) - 0.35)
 
     def _look_up(self, inverse: Motion, points: Array) -> tuple[Array, Array]:
         places = inverse.to_reference(points) + centre(self.planes.shape[1:])
         seen = interpolate(self.planes, places.real, places.imag, border=1)
         usable = np.isfinite(seen)
         return np.where(usable, seen, 0), usable
+
+
+def _cosine(first: Array, second: Array) -> Array:
+    norms = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    return (first * second.conj()).real.sum(axis=1) / (norms + 1e-20)

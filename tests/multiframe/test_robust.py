@@ -124,6 +124,34 @@ def test_stars_and_thin_lines_are_not_taken_for_accidents():
     assert result.image.sum() == pytest.approx(truth.sum(), rel=2e-3)
 
 
+def test_black_bars_and_clipped_exposures_are_passed_over(burst, clean):
+    padded = burst.frames.copy()
+    for index in range(1, 10):
+        padded[index, : index // 2] = padded[index, :, -1 - index // 3 :] = -0.1
+    bracket = np.minimum(burst.frames * np.array([1, 3, 0.5, 1, 2, 1, 0.7, 1, 2.5, 1])[:, None, None], 1.1)
+    for frames in (padded, bracket):
+        result = reconstruct(frames, 3)
+        assert abs(result.shifts - burst.shifts).max() < 0.04
+        assert psnr(result, burst.truth) > psnr(clean, burst.truth) - 1.5
+
+
+def test_an_overlay_neither_holds_the_frames_still_nor_is_smeared(camera_burst):
+    burst = camera_burst("brick", 2, drift=4, shape=(50, 60))
+    outside = np.hypot(*np.mgrid[-25:25, -30:30]) > 24
+    frames, truth = (
+        np.where(outside, 0, burst.frames),
+        np.where(outside.repeat(2, 0).repeat(2, 1), 0, burst.truth),
+    )
+    result = reconstruct(frames, 2)
+    np.testing.assert_allclose([result.shifts, srlab.register(frames)], [burst.shifts] * 2, atol=0.1)
+    assert psnr(result, truth) > psnr(srlab.resize(frames[0], truth.shape), truth) + 1
+
+
+def test_shifts_or_a_psf_that_contradict_the_frames_are_pointed_out(burst):
+    assert "check their sign" in reconstruct(burst.frames, 3, shifts=-burst.shifts).notes[0]
+    assert "psf does not fit" in reconstruct(burst.frames, 3, psf="gaussian:1").summary()
+
+
 def test_masked_values_are_never_read_and_an_unseen_area_is_uncertain(burst):
     masks = np.ones(burst.frames.shape[1:], bool)
     masks[12:26, 12:26] = False
@@ -190,6 +218,7 @@ def test_a_known_or_estimated_blur_is_undone():
     )
     assert float(estimated.psf.removeprefix("gaussian:")) == pytest.approx(0.5, abs=0.08)
     assert min(psnr(known, truth), psnr(estimated, truth)) > psnr(box, truth) + 1.5
+    assert known.notes == ()
     assert psnr(box, ndimage.gaussian_filter(truth, 1.5)) > 42
 
 
@@ -271,6 +300,9 @@ def test_a_result_is_an_array_a_picture_a_record_and_can_be_pickled(clean):
         ({"frames": [np.zeros((8, 8)), np.zeros((8, 9))]}, r"frames\[1\].*\(8, 9\)"),
         ({"frames": np.full((2, 8, 8), np.nan)}, "no usable pixel"),
         ({"frames": np.full((2, 8, 8), np.nan), "method": "paper"}, "frames.*nan"),
+        ({"frames": np.zeros((20, 30, 3))}, "one colour image"),
+        ({"frames": np.zeros((5, 3, 20, 30))}, "channels go last"),
+        ({"frames": "burst/"}, "'burst/'.*read_frames"),
         ({"scale": 2.5}, "scale.*2.5"),
         ({"scale": 9}, "scale.*9"),
         ({"method": "best"}, "method.*'best'"),

@@ -58,6 +58,11 @@ class Channels:
         basis = directions * np.maximum(np.sqrt(abs(variances)), least) * spreads.max()
         return cls(frames, masks, gains, offsets, middle, basis[:, ::-1])
 
+    @property
+    def variances(self) -> Array:
+        """What a variance of 1 in each component is in the frames' units."""
+        return np.sum(self.basis**2, axis=0)
+
     def cut(self, frames: Array, regions: list[Region]) -> Array:
         """(components, frames, rows, cols): each frame's own region, with NaN where it is unusable."""
         cuts, unmix = [], np.linalg.inv(self.basis)

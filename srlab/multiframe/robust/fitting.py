@@ -22,6 +22,7 @@ _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 7  # with the edge prior
 _SELF_SIMILAR_TOLERANCES = (1e-3, 3e-4)  # one for each round with that prior
 _FIRST_MOVE = 1  # until then the image is too smooth to register against
 _TOLERANCE = 1e-3
+_SCALE_OF_STRENGTH = 3.4
 _SETTLED_MOTION, _SETTLED_NOISE = 0.03, 0.25  # frame pixels, and the logarithm of a variance
 _SAMPLE_PIXELS = 32_000  # of all frames together, for the noise; the motion gets four times as many
 
@@ -130,7 +131,8 @@ class Fitting:
 
     @property
     def _strength(self) -> float:
-        return self.model.strength * 4 * self.model.phi
+        # The finer the grid, the more the slopes of neighbouring pixels repeat one another.
+        return self.model.strength * 4 * self.model.phi * min(_SCALE_OF_STRENGTH / self.model.scale, 1.3)
 
     @property
     def _mean_detail(self) -> float:
@@ -140,7 +142,9 @@ class Fitting:
         # Below φ = 1/4 the paper's C also draws each pixel toward the mean.
         ridge = self.model.strength * self.model.prior_precision * (1 - 4 * self.model.phi)
         self.weights = self.trust / self.variance
-        return self.system.solve(self.frames, self.weights, ridge, tolerance, poll)
+        return self.system.solve(
+            self.frames, self.weights, ridge, tolerance * min(1, 4 / self.model.scale) ** 3, poll
+        )
 
     def _measure_detail(self) -> None:
         self.gradient = self.system.gradient()
@@ -176,7 +180,7 @@ class Fitting:
             max(float(trust.mean()), 0.01),
         )
         fixed = model.noise_is_fixed or self.anchored  # one frame's residuals cannot tell noise from detail
-        self.noise = before.refitted(residuals, self._floor, model.response, fixed=fixed)
+        self.noise = before.refitted(residuals, self._floor, self._strength, model.response, fixed=fixed)
         if not fixed:
             # The evidence's model has no twist, and takes one for noise.
             trustworthy = model.noise_is_exact and not self.motion.twist.any()

@@ -57,9 +57,7 @@ def _result(request: Request, plan: Plan, whole: Whole, backend: str) -> Reconst
     )
     if request.noise_variance is not None:
         noise[:] = request.noise_variance
-    alpha = request.prior_precision or float(
-        plan.models[0].prior_precision / np.sum(channels.basis[:, 0] ** 2)
-    )
+    alpha = request.prior_precision or float(plan.models[0].prior_precision / channels.variances[0])
     reference = plan.alignment.reference if request.shifts is None else request.reference
     # Grey that was stored as colour has been solved once.
     image, gains, offsets = (
@@ -83,7 +81,7 @@ def _result(request: Request, plan: Plan, whole: Whole, backend: str) -> Reconst
         log_evidence=np.nan,
         history=tuple(Estimate(alpha, variances, np.nan) for variances in noise),
         converged=whole.converged,
-        notes=notes(plan, whole, None if reference == request.reference else request.reference),
+        notes=notes(plan, whole, request),
         backend=backend,
         _afterthoughts=RobustAfterthoughts(plan, whole, backend),
     )

@@ -12,6 +12,7 @@ QUIETEST = 1e-6  # of the scene's variance: single precision resolves no less
 
 # Misfits times scale²: about the squared displacement, in frame pixels, that would cause as much.
 _GRID_MISFIT = 0.093  # where a pixel's edge cuts the grid's pixels in half
+_GRID_OVER_MISFIT = 4  # at most, since the image absorbs much of it
 _ORDINARY_MISFIT = 0.3  # aliasing that few frames leave unresolved stays below this...
 _ORDINARY_SHARE = 0.25  # ...and is mostly the prior's to explain
 _REAL_CAMERA_MISFIT = 0.25
@@ -44,7 +45,10 @@ class Noise:
     def pixel_variance(self, slopes: tuple[Array, Array], fractions: Array) -> Array:
         """`slopes` are the detail down and across; the frames' pixels begin at `fractions` of the grid's."""
         # A pixel's edge that cuts through the grid's pixels sees detail that the grid cannot hold.
-        cuts = _GRID_MISFIT / self.scale**2 * np.sin(np.pi * fractions.T) ** 2
+        worst = _GRID_MISFIT / self.scale**2
+        if self.misfit.any():  # a soft scene has no such detail
+            worst = np.clip(_GRID_OVER_MISFIT * np.median(self.misfit), worst / 10, worst)
+        cuts = worst * np.sin(np.pi * fractions.T) ** 2
         ordinary = _ORDINARY_SHARE * min(np.median(self.misfit), 2 * _ORDINARY_MISFIT / self.scale**2)
         factors = np.maximum(cuts, np.maximum(ordinary, self._excess)).astype(np.float32)
         total = slopes[0] * factors[0][:, None, None]
@@ -73,7 +77,9 @@ class Noise:
             len(self.misfit) > 2 and strong and np.median(self.misfit) * self.scale**2 > _REAL_CAMERA_MISFIT
         )
 
-    def refitted(self, residuals: Residuals, floor: float, response: Response, *, fixed: bool) -> "Noise":
+    def refitted(
+        self, residuals: Residuals, floor: float, strength: float, response: Response, *, fixed: bool
+    ) -> "Noise":
         """MacKay's fixed point of the evidence. If `fixed`, only the misfit changes.
 
         The image absorbs a share h of each pixel's noise, so ``residual² / (1 - h)`` estimates its variance.
@@ -81,7 +87,9 @@ class Noise:
         variance, misfit = self.variance, self.misfit + _GRID_MISFIT / self.scale**2 / 4
         typical = float(1 / np.mean(1 / variance)) + float(np.median(misfit)) * residuals.detail
         typical /= residuals.density
-        odds = response.odds(typical / (_DETAIL_VARIANCE * residuals.detail + _FLOOR_VARIANCE * floor))
+        odds = response.odds(
+            strength * typical / (_DETAIL_VARIANCE * residuals.detail + _FLOOR_VARIANCE * floor)
+        )
         inflation = 1 + odds * residuals.weights * typical
         observed, freedom, detail = (
             residuals.values**2 * inflation,
@@ -102,6 +110,8 @@ class Noise:
                 variance = np.maximum((fo - slope * fs) / ff, np.maximum(variance / 3, QUIETEST))
                 variance = _pooled(variance, np.sqrt(2 * ss / determinant) / variance)
             misfit = np.maximum((so - variance * fs) / ss, 0)
+        if len(misfit) == 2:  # nothing says which of two frames is at fault
+            misfit[:] = misfit.mean()
         return Noise(variance, misfit, self.scale)
 
     def restrained(self, evidence_variance: float | None, rough_deviations: Array) -> "Noise":

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ...imaging.arrays import Array
+from ..arguments import Request
 from .mosaic import POOR, Whole
 from .preparation import Plan
 
 _MOST_NAMED = 12
 
 
-def notes(plan: Plan, whole: Whole, replaced_reference: int | None) -> tuple[str, ...]:
+def notes(plan: Plan, whole: Whole, request: Request) -> tuple[str, ...]:
     index, reference = np.arange(len(whole.weights)), plan.alignment.reference
     judged = np.isin(index, plan.used) & (not whole.anchored)
     poor = judged & (whole.weights < POOR * np.median(whole.weights[plan.used]))
@@ -21,9 +22,9 @@ def notes(plan: Plan, whole: Whole, replaced_reference: int | None) -> tuple[str
         "Partly left out, where something passes or changes": judged & ~poor & (whole.trusted < 0.97),
     }
     said = [f"{finding}: {_named(frames)}." for finding, frames in findings.items() if frames.any()]
-    if replaced_reference is not None:
+    if request.shifts is None and reference != request.reference:
         said.append(
-            f"The result covers the field of frame {reference}, in place of frame {replaced_reference}."
+            f"The result covers the field of frame {reference}, in place of frame {request.reference}."
         )
     if whole.anchored:
         where = "these frames" if whole.anchored == 1 else f"{whole.anchored:.0%} of the field"
@@ -31,13 +32,18 @@ def notes(plan: Plan, whole: Whole, replaced_reference: int | None) -> tuple[str
             f"No global motion fits {where}: the result falls back on frame {reference} "
             "wherever the others differ from it."
         )
-    elif whole.motion.twist.any():
-        turn, zoom = abs(whole.motion.degrees).max(), abs(whole.motion.zooms - 1).max()
+    elif whole.motion.twist[plan.used].any():
+        turn, zoom = (abs(x[plan.used]).max() for x in (whole.motion.degrees, whole.motion.zooms - 1))
         said.append(f"Rotation of up to {turn:.2f}° and zoom of up to {zoom:.2%} were modelled.")
-    if plan.blurs[0] > 0.3:
+    if request.shifts is not None and (plan.alignment.loose or np.mean(plan.alignment.related) < 0.8):
+        said.insert(0, "The given shifts fit the frames badly: check their sign, and that rows come first.")
+    if plan.likelier_blur is not None:
         said.append(
-            "The frames are blurred beyond their pixels' size; psf='estimate' would undo more of that."
+            "The given psf does not fit the frames, so expect ringing: their blur is more like "
+            f"gaussian:{plan.likelier_blur:.2f}."
         )
+    elif plan.blurs[0] > 0.3:
+        said.append("The frames are blurred beyond their pixels' size; a psf of 'estimate' would undo that.")
     return tuple(said)
 
 

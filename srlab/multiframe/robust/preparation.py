@@ -6,25 +6,21 @@ import numpy as np
 
 from ...imaging.arrays import Array
 from ...progress import Report, part
-from ..alignment import Alignment, align
+from ..alignment import Alignment
 from ..arguments import Request
 from ..blur import Psf, optics_kernel
-from ..levels import planes_to_align
-from ..motion import Motion
-from . import repeats
-from .calibration import MOST_FRAMES, calibrate
+from .calibration import calibrate
 from .channels import Channels
-from .graininess import rough_deviations
 from .model import Model, softened
 from .noise import QUIETEST
 from .response import Response
 from .spectrum import Spectrum
-from .window import Region, Window, telling_region
+from .survey import Survey, survey
+from .window import Region, Window
 
-_CALIBRATED_SIDES = (32, 64)  # frame pixels; the smaller where a twist misplaces the window's edge
-_DIAGNOSED_SIDE = 320  # result pixels
 _SMALLEST_TO_REALIGN = 256  # frame pixels
 _SOFTNESS = (0.33, 0.6)  # frame pixels
+_IMPLAUSIBLE = 0.05  # nats for each value by which a given PSF falls short of a fitted Gaussian
 
 
 @dataclass(frozen=True)
@@ -38,6 +34,7 @@ class Plan:
     empty: Array
     realign: bool  # each small tile gets a motion of its own, since none fits the whole field well
     psf: Psf
+    likelier_blur: float | None  # what the frames show, if they contradict the given PSF
     telling: Region  # a part of the field that stands for the whole
 
     def softened(self) -> "Plan":
@@ -54,58 +51,94 @@ class Plan:
 
 
 def prepare(request: Request, report: Report) -> Plan:
-    frames, scale = request.frames.reshape(*request.frames.shape[:3], -1), request.scale
-    if frames.shape[3] > 1 and all((frame == frame[..., :1]).all() for frame in frames):
-        frames = frames[..., :1]  # grey that was stored as colour
-    planes, levels = planes_to_align(frames, request.masks, part(report, 0, 0.2))
-    empty = np.array([np.isnan(plane).all() for plane in planes])
-    reference = int(np.argmin(empty)) if empty[request.reference] else request.reference
-    known = None if request.shifts is None else Motion.from_shifts(request.shifts)
-    alignment = align(planes, reference, known, part(report, 0.2, 0.5))
-    reference, motion, usable = alignment.reference, alignment.motion, alignment.related & ~empty
-    twist = np.sort(abs(motion.twist[usable]))[:MOST_FRAMES][-1]
-    sides = int(np.clip(0.4 / (twist + 1e-9), *_CALIBRATED_SIDES)), _DIAGNOSED_SIDE // scale
-    calibrated, telling = (telling_region(planes[reference], side, motion[usable]) for side in sides)
-    distances, rough_noise = repeats.distances(planes), float(rough_deviations(planes[[reference]])[0]) ** 2
-    del planes
-    channels = Channels.of(frames, request.masks, levels, alignment, part(report, 0.5, 0.9))
-
-    def distinct(nearest: float) -> tuple[Array, Array]:
-        originals = repeats.originals(distances, nearest, usable, reference)
-        return originals, np.flatnonzero(usable & (originals == np.arange(len(frames))))
-
+    found = survey(request, part(report, 0, 0.9))
+    channels, alignment = found.channels, found.alignment
     # Possible repeats stay out until the noise is known, unless most are: so looks a still camera.
-    (originals, used), (_, surely_distinct) = distinct(1e-12), distinct(rough_noise / 4)
+    (originals, used), (_, surely_distinct) = found.distinct(1e-12), found.distinct(found.rough_noise / 4)
     moves = len(surely_distinct) >= max(3, len(used) / 2)
-    units = np.sum(channels.basis**2, axis=0)
-    noise = None
-    if request.noise_variance is not None:
-        noise = np.maximum(
-            request.noise_variance / np.mean(channels.gains**2, axis=1) / units[:, None], QUIETEST
-        )
+    compared = np.array([alignment.reference]) if alignment.anchored else surely_distinct if moves else used
+
     report(0.9, "Measuring the noise")
-    compared = np.array([reference]) if alignment.anchored else surely_distinct if moves else used
-    spectra = _spectra(
-        request, channels, alignment, compared, calibrated if len(compared) > 1 else telling, noise
-    )
+    noise = _given_noise(request, channels)
+    spectra, likelier_blur = _spectra(request, found, compared, noise)
     if noise is None:
-        noise = np.outer(
-            [max(spectrum.noise_variance, QUIETEST) for spectrum in spectra], np.ones(len(frames))
-        )
+        noise = np.outer([max(each.noise_variance, QUIETEST) for each in spectra], np.ones(len(originals)))
     if moves:
-        grey_noise = noise[:, reference] @ (channels.basis.mean(axis=0) / levels.spread) ** 2
-        originals, used = distinct(min(grey_noise, rough_noise) / 4)
+        grey_noise = noise[:, alignment.reference] @ (channels.basis.mean(axis=0) / found.grey_spread) ** 2
+        originals, used = found.distinct(min(grey_noise, found.rough_noise) / 4)
 
     psf, blurs = request.psf, np.array([spectrum.least_blur for spectrum in spectra])
     if request.psf_is_estimated:
         psf, blurs = float(spectra[0].blur), np.sqrt(np.maximum(blurs**2 - spectra[0].blur ** 2, 0))
-    optics = optics_kernel(psf, scale)
-    response = Response(scale, motion[used], optics)
-    deblurs = request.psf_is_estimated or blurs[0] > _SOFTNESS[0]
-    alphas = [each.sharp_prior_precision if deblurs else each.prior_precision for each in spectra]
-    models = [
+    soft, large = blurs[0] > _SOFTNESS[0], min(request.frames.shape[1:3]) > _SMALLEST_TO_REALIGN
+    plan = Plan(
+        channels=channels,
+        models=_models(request, found, used, psf, spectra, noise, sharp=soft or request.psf_is_estimated),
+        blurs=blurs,
+        alignment=replace(alignment, anchored=alignment.anchored and len(used) > 1),
+        used=used,
+        originals=originals,
+        empty=found.empty,
+        realign=request.shifts is None and alignment.loose and large,
+        psf=psf,
+        likelier_blur=likelier_blur,
+        telling=found.telling,
+    )
+    return plan.softened() if soft else plan
+
+
+def _given_noise(request: Request, channels: Channels) -> Array | None:
+    """(components, frames): the caller's variances in each component's units."""
+    if request.noise_variance is None:
+        return None
+    at_one_exposure = request.noise_variance / np.mean(channels.gains**2, axis=1)
+    return np.maximum(at_one_exposure / channels.variances[:, None], QUIETEST)
+
+
+def _spectra(
+    request: Request, found: Survey, frames: Array, noise: Array | None
+) -> tuple[list[Spectrum], float | None]:
+    """Each component's spectrum, and the blur that the frames show if they contradict the given one."""
+    region = found.calibrated if len(frames) > 1 else found.telling
+    window = Window.around(region, found.alignment.motion[frames], request.frames.shape[1:3], spare=0)
+    cuts, reference = (
+        found.channels.cut(frames, window.cuts),
+        int(np.searchsorted(frames, found.alignment.reference)),
+    )
+
+    def spectrum(component: int, psf: Psf) -> Spectrum:
+        variance = None if noise is None else float(np.median(noise[component]))
+        return calibrate(cuts[component], window, reference, request.scale, psf, variance)
+
+    psf = None if request.psf_is_estimated else request.psf
+    spectra = [spectrum(component, psf) for component in range(len(cuts))]
+    if optics_kernel(psf, request.scale).size > 1:
+        free = spectrum(0, None if np.isscalar(psf) else np.ones((1, 1)))  # on the same grid
+        if free.log_evidence > spectra[0].log_evidence + _IMPLAUSIBLE:
+            return spectra, free.blur
+    return spectra, None
+
+
+def _models(
+    request: Request,
+    found: Survey,
+    used: Array,
+    psf: Psf,
+    spectra: list[Spectrum],
+    noise: Array,
+    *,
+    sharp: bool,
+) -> list[Model]:
+    """If `sharp`, the prior is for the scene behind the blur that was found."""
+    optics = optics_kernel(psf, request.scale)
+    response = Response(request.scale, found.alignment.motion[used], optics)
+    alphas = [each.sharp_prior_precision if sharp else each.prior_precision for each in spectra]
+    strength = (
+        request.prior_precision * found.channels.variances[0] / alphas[0] if request.prior_precision else 1
+    )
+    return [
         Model(
-            scale=scale,
+            scale=request.scale,
             optics=optics,
             softness=0.0,
             response=response,
@@ -113,35 +146,9 @@ def prepare(request: Request, report: Report) -> Plan:
             noise_is_fixed=request.noise_variance is not None or len(used) == 1,
             noise_is_exact=spectrum.exact,
             prior_precision=alpha,
-            strength=float(request.prior_precision * units[0] / alphas[0])
-            if request.prior_precision
-            else 1.0,
+            strength=float(strength),
             phi=request.phi,
-            reference=int(np.searchsorted(used, reference)),
+            reference=int(np.searchsorted(used, found.alignment.reference)),
         )
         for variances, spectrum, alpha in zip(noise, spectra, alphas, strict=True)
-    ]
-    realign = known is None and alignment.loose and min(frames.shape[1:3]) > _SMALLEST_TO_REALIGN
-    plan = Plan(channels, models, blurs, alignment, used, originals, empty, realign, psf, telling)
-    return plan.softened() if blurs[0] > _SOFTNESS[0] else plan
-
-
-def _spectra(
-    request: Request,
-    channels: Channels,
-    alignment: Alignment,
-    frames: Array,
-    region: Region,
-    noise: Array | None,
-) -> list[Spectrum]:
-    window = Window.around(region, alignment.motion[frames], request.frames.shape[1:3], spare=0)
-    reference, psf = (
-        int(np.searchsorted(frames, alignment.reference)),
-        None if request.psf_is_estimated else request.psf,
-    )
-    return [
-        calibrate(
-            cut, window, reference, request.scale, psf, None if noise is None else np.median(noise[index])
-        )
-        for index, cut in enumerate(channels.cut(frames, window.cuts))
     ]

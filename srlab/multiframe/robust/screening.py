@@ -6,7 +6,7 @@ import numpy as np
 
 from ...imaging.arrays import Array
 from ..motion import Motion
-from ..planes import blurred, filled, interpolate, median_of_usable, neighbourhood
+from ..planes import blurred, filled, interpolate, median_of_usable, nearest, neighbourhood
 from .graininess import rough_deviations
 
 _MAJORITY = 0.6
@@ -39,7 +39,7 @@ def screen(
     """
     usable, deviations = np.isfinite(frames), rough_deviations(frames)
     deviation = float(np.median(deviations))
-    aligned = _nearest(frames, motion.inverse(), field, outside=np.nan)
+    aligned = nearest(frames, motion.inverse(), field, outside=np.nan)
 
     def envelope(plane: Array) -> tuple[Array, Array, Array]:
         low, high = neighbourhood(plane, np.minimum), neighbourhood(plane, np.maximum)
@@ -53,7 +53,7 @@ def screen(
         consensus = np.where(contested & np.isfinite(aligned[reference]), aligned[reference], consensus)
         middle, contrast, leeway = envelope(consensus)
 
-    expected, middles, leeways = _nearest(
+    expected, middles, leeways = nearest(
         np.stack([consensus, middle, leeway])[:, None], motion, frames.shape[1:]
     )
     stray = abs(frames - middles) > slack * leeways
@@ -64,19 +64,6 @@ def screen(
         trust *= _agreement(frames, motion.relative_to(reference), reference, deviation)
         trust[reference] = usable[reference]
     return Screening(consensus, contrast, expected, trust, deviations)
-
-
-def _nearest(planes: Array, motion: Motion, shape: tuple[int, ...], outside: float | None = None) -> Array:
-    """For each motion, the values of its plane (or of the only one) on a grid of this `shape`."""
-    *leading, count, rows, cols = planes.shape
-    down, across = (np.rint(place).astype(np.intp) for place in motion.places(shape, (rows, cols)))
-    index = (np.arange(count)[:, None, None] * rows + down.clip(0, rows - 1)) * cols + across.clip(
-        0, cols - 1
-    )
-    values = planes.reshape(*leading, -1).take(index, axis=-1)
-    if outside is not None:
-        values[((down < 0) | (down >= rows)) | ((across < 0) | (across >= cols))] = outside
-    return values
 
 
 def _agreement(frames: Array, motion: Motion, reference: int, deviation: float) -> Array:

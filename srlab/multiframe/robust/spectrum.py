@@ -27,6 +27,7 @@ class Spectrum:
     least_blur: float  # two standard errors lower
     prior_precision: float  # α of the prior α fᵀ C f under which neighbours differ as much as here
     sharp_prior_precision: float  # the same for the scene behind the blur
+    log_evidence: float  # for each value
     exact: bool = True  # no pixel had to be made up
 
 
@@ -34,7 +35,7 @@ def fit_spectrum(problem: FourierProblem, scale: int, noise_variance: float | No
     """The maximum of the evidence. `problem` has power 1, frames with a spread of about 1, and any grid."""
     blocks = problem.blocks_without_mean()
     if not blocks.data.any():
-        return Spectrum(0.0, 0.0, 0.0, 1.0, 1.0)
+        return Spectrum(0.0, 0.0, 0.0, 1.0, 1.0, 0.0)
     squared_frequency = 4 * problem.sensor.scale**2 * blocks.roughness  # λ is about ω² / 4
     features = np.stack(
         [np.ones_like(squared_frequency), -np.log(squared_frequency / 4), -_BLUR_UNIT * squared_frequency], -1
@@ -47,8 +48,8 @@ def fit_spectrum(problem: FourierProblem, scale: int, noise_variance: float | No
     parameters = np.array([np.log(signal), 1, 0, np.log(np.median(power) / 30)]).clip(*bounds)
     if len(features) > 20 * _FIRST_THINNING:
         some = slice(None, None, _FIRST_THINNING)
-        parameters, _ = _climb(blocks[some], features[some], parameters, bounds)
-    parameters, information = _climb(blocks, features, parameters, bounds)
+        parameters = _climb(blocks[some], features[some], parameters, bounds)[0]
+    parameters, information, log_evidence = _climb(blocks, features, parameters, bounds)
 
     doubt = np.sqrt(abs(np.linalg.inv(information + 1e-6 * np.eye(4))[2, 2]))
     blur, least_blur = np.sqrt(_BLUR_UNIT * np.maximum(parameters[2] - np.array([0, 2 * doubt]), 0))
@@ -59,18 +60,20 @@ def fit_spectrum(problem: FourierProblem, scale: int, noise_variance: float | No
         / max(float(np.mean(np.exp(features[..., :terms] @ parameters[:terms]) * difference_response)), 1e-8)
         for terms in (3, 2)
     ]
-    return Spectrum(float(np.exp(parameters[3])), blur, least_blur, alphas[0], alphas[1])
+    return Spectrum(
+        float(np.exp(parameters[3])), blur, least_blur, alphas[0], alphas[1], log_evidence / blocks.data.size
+    )
 
 
-def _climb(blocks: Blocks, features: Array, parameters: Array, bounds: Array) -> tuple[Array, Array]:
-    """Newton steps, as in `maximise_evidence`. Returns the parameters and their information matrix."""
+def _climb(blocks: Blocks, features: Array, parameters: Array, bounds: Array) -> tuple[Array, Array, float]:
+    """Newton steps, as in `maximise_evidence`. Returns the parameters, their information and the evidence."""
     log_evidence, gradient, information = _evaluate(blocks, features, parameters)
     for _ in range(40):
         free = np.where(gradient > 0, parameters < bounds[1], parameters > bounds[0])
         step = np.zeros(4)
         step[free] = damped_step(gradient[free], information[np.ix_(free, free)])
         if gradient @ step < 3:  # near enough to trust the step unseen
-            return (parameters + step).clip(*bounds), information
+            return (parameters + step).clip(*bounds), information, log_evidence
         for shortening in 0.4 ** np.arange(5):
             trial = (parameters + shortening * step).clip(*bounds)
             if (found := _evaluate(blocks, features, trial))[0] > log_evidence:
@@ -78,7 +81,7 @@ def _climb(blocks: Blocks, features: Array, parameters: Array, bounds: Array) ->
         else:
             break
         parameters, (log_evidence, gradient, information) = trial, found
-    return parameters, information
+    return parameters, information, log_evidence
 
 
 def _evaluate(blocks: Blocks, features: Array, parameters: Array) -> tuple[float, Array, Array]:
