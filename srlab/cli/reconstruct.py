@@ -2,7 +2,6 @@
 
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -207,7 +206,7 @@ def _remarks(result: Reconstruction, burst: Burst) -> list[str]:
 
 def _write_deviation(path: Path, result: Reconstruction, metadata: Metadata, force: bool) -> None:
     """As floats in the result's units, or else as a picture whose white is the largest deviation."""
-    like = replace(metadata, dtype=np.dtype(np.float32), alpha=False, icc_profile=None)
+    like = metadata.for_deviation()
     if check_format(path).channels is None:
         write_image(path, result.std, like=like, overwrite=force)
         say(f"Wrote {path}.")

@@ -64,6 +64,10 @@ class Metadata:
             size = PixelSize(size.height / scale, size.width / across, size.unit)
         return replace(self, pixel_size=size, zoom=(self.zoom[0] * scale, self.zoom[1] * across))
 
+    def for_deviation(self) -> "Metadata":
+        """The same grid, holding floats that are neither colour nor opacity."""
+        return replace(self, dtype=np.dtype(np.float32), alpha=False, icc_profile=None)
+
     @property
     def suffix(self) -> str:
         """The suffix of a lossless format that holds everything described here."""

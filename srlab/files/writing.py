@@ -99,11 +99,22 @@ def check_format(path: PathLike, shape: Sequence[int] = (1, 1), like: Metadata |
 
 
 def holds_values(path: PathLike, pixels: Array, like: Metadata) -> bool:
-    """Whether `path` can hold an input's values, and so its result's, with no `value_range`."""
+    """Whether `path` can hold an input's values, and so its result's, with no `value_range`.
+
+    Counts that leave their top four bits empty, as a 12-bit camera's do, would be black at a lesser depth.
+    """
     known = check_format(path)
     unsigned = like.dtype is not None and like.dtype.kind == "u"
-    if pixels.dtype.kind == "u" or ("float32" in known.dtypes and not unsigned):
+    if "float32" in known.dtypes and not unsigned:
         return True
+    if pixels.dtype.kind == "u":
+        kept = (
+            like.dtype
+            if like.dtype is not None and like.dtype.name in known.dtypes
+            else np.dtype(known.dtypes[-1])
+        )
+        colour = pixels[..., :-1] if like.alpha else pixels
+        return kept.itemsize >= pixels.itemsize or not 0 < colour.max() <= np.iinfo(pixels.dtype).max >> 4
     return loss_in_unit_range(as_float(pixels), known)[0] is Loss.RINGING
 
 

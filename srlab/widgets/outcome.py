@@ -61,8 +61,7 @@ class Outcome:
         return partial(files.write_image, image=self.image, like=like)
 
     def _write_deviation(self, path: Path) -> None:
-        like = replace(self.metadata, dtype=np.dtype(np.float32), alpha=False, icc_profile=None)
-        files.write_image(path, self.result.std, like=like)
+        files.write_image(path, self.result.std, like=self.metadata.for_deviation())
 
     def _write_diagnosis(self, path: Path) -> None:
         plots.diagnosis(self.result).save(path)

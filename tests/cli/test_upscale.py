@@ -231,3 +231,14 @@ def test_files_of_a_folder_that_are_not_enlarged_are_named():
     for name in ("a.MOV", "b.dng", ".DS_Store"):
         Path("phone", name).write_text("other")
     assert "other formats: a.MOV, b.dng.\n" in run("phone", "-o", "large/", "--backend", "numpy").stdout
+
+
+@pytest.mark.parametrize(
+    ("dtype", "output", "stretched"),
+    [("uint16", "a.jpg", True), ("uint32", "a.png", True), ("uint16", "a.png", False)],
+)
+def test_twelve_bit_counts_do_not_turn_black_at_a_lesser_depth(dtype, output, stretched):
+    srlab.write_image("cells.tif", np.linspace(100, 4000, 256).reshape(16, 16).astype(dtype))
+    result = run("cells.tif", "-o", output, "--backend", "numpy")
+    assert ("is stretched" in result.stderr) == stretched
+    assert srlab.read_image(output).max() == pytest.approx(1 if stretched else 4000 / 65535, rel=0.05)

@@ -8,7 +8,7 @@ import tifffile
 from astropy.io import fits
 from PIL import Image
 
-from srlab import InputError, read_frames, write_image
+from srlab import InputError, read_frames, read_image, write_image
 from srlab.files import count_frames, list_images, open_frames
 
 RNG = np.random.default_rng(0)
@@ -278,3 +278,11 @@ def test_a_cut_imagej_stack_is_not_taken_for_one_frame(tmp_path):
     path.write_bytes(path.read_bytes()[: COLOUR.nbytes // 2])
     with pytest.raises(InputError, match=r"a\.tif .* ends before the 5 images"):
         read_frames(path)
+
+
+def test_arrays_with_their_channels_first_are_not_taken_for_slivers(tmp_path):
+    frames = np.random.default_rng(0).random((5, 3, 16, 20))
+    np.save(tmp_path / "burst.npy", frames)
+    np.save(tmp_path / "image.npy", frames[0])
+    np.testing.assert_array_equal(stored(tmp_path / "burst.npy"), np.moveaxis(frames, 1, -1))
+    np.testing.assert_array_equal(read_image(tmp_path / "image.npy"), np.moveaxis(frames[0], 0, -1))
