@@ -120,7 +120,7 @@ def command(
     if markdown:
         tables.write_text(markdown, tables.to_markdown(summary), overwrite=force)
     if latex:
-        tables.write_text(latex, tables.to_latex(summary), overwrite=force)
+        tables.write_text(latex, experiments.to_latex(summary), overwrite=force)
     if pictures and summary["images"].any():
         for name, figure in zip(_FIGURES, _draw(table, summary, paths, chosen, setting), strict=True):
             figure.save(pictures[name], overwrite=force)

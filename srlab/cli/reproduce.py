@@ -169,7 +169,9 @@ class _Report:
         click.echo(tables.to_text(table))
         self._paragraphs.append(tables.to_markdown(table).rstrip())
         self.rows(name, table)
-        tables.write_text(self._path(f"{name}.tex"), tables.to_latex(table, caption), overwrite=self._force)
+        tables.write_text(
+            self._path(f"{name}.tex"), experiments.to_latex(table, caption), overwrite=self._force
+        )
 
     def rows(self, name: str, table: "pd.DataFrame") -> None:
         tables.write_table(self._path(f"{name}.csv"), table, overwrite=self._force)

@@ -13,7 +13,16 @@ import pytest
 from scipy import stats
 
 import srlab
-from srlab.experiments import read_table, summarise, to_csv, to_latex, to_markdown, write_table
+from srlab.experiments import (
+    compare,
+    protocol,
+    read_table,
+    summarise,
+    to_csv,
+    to_latex,
+    to_markdown,
+    write_table,
+)
 
 NAMES = [
     "=SUM(A1).png", "-1.png", "@a.png", "'quoted'.png", "007", "NA", 'a,"b".png', "a|b.png", "*a*_b_.png",
@@ -100,15 +109,39 @@ def test_latex_escapes_what_it_would_obey():
     assert r"\caption{100\%}" in text
 
 
+def typeset(body, folder):
+    """Writes t.pdf, and returns TeX's messages."""
+    (folder / "t.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    )
+    return subprocess.check_output(["pdflatex", "-halt-on-error", "t.tex"], cwd=folder, text=True)
+
+
+def informed(frames, scale, shifts, noise_variance):
+    return srlab.multiframe.shift_and_add(frames, scale, shifts)
+
+
 def test_latex_typesets_each_name_as_itself(tmp_path, needs):
     needs(shutil.which("pdflatex") and shutil.which("pdftotext"), "pdflatex and pdftotext")
     body = to_latex(AWKWARD, "α and φ × 100%")
-    (tmp_path / "t.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    )
-    subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True, capture_output=True)
+    typeset(body, tmp_path)
     subprocess.run(["pdftotext", "-layout", "t.pdf"], cwd=tmp_path, check=True)
     page = (tmp_path / "t.txt").read_text()
     assert all(
         name in page for name in ("<img src=x>.png", "[a](b).png", "50% & $5 #1.png", r"\input{x}", "a|b")
     )
+
+
+@pytest.mark.parametrize(
+    ("setting", "methods"),
+    [
+        (protocol("benchmark"), ["bicubic", "back-projection"]),
+        (protocol("burst-mismatched", 3, crop=60), {"bicubic": "bicubic", "robust-known-shifts": informed}),
+    ],
+)
+def test_a_latex_summary_fits_the_page(setting, methods, tmp_path, needs):
+    needs(shutil.which("pdflatex"), "pdflatex")
+    images = [srlab.samples.load(name, size=60) for name in ("camera", "text")]
+    body = to_latex(summarise(compare(images, methods, setting)))
+    assert body.count(str(setting)) == 1
+    assert "Overfull" not in typeset(body, tmp_path)
