@@ -20,7 +20,7 @@ _DEFAULT_GROUPS = {1: (64,), 2: (16, 4), 3: (16, 4, 1)}
 
 # Fresh memory costs a page fault every 4 kB, which is more than a short kernel takes to fill it.
 _POOLED_BYTES = range(1 << 16, 1 << 26)
-_MOST_IDLE_BYTES = 256 << 20
+_MOST_IDLE_BYTES = 384 << 20  # above any method's working set: freeing between tiles fragments the heap
 
 _SECONDS_BEFORE_NOTICE = 1.0
 
@@ -74,6 +74,7 @@ class Device:
         size = max(1, math.prod(shape)) * np.dtype(dtype).itemsize
         with self._lock:
             if self._pool.managed_bytes - self._pool.active_bytes > _MOST_IDLE_BYTES:
+                self.finish()  # queued kernels keep their memory, so new arrays would pile up beside it
                 self._pool.free_held()
             if int(size) in _POOLED_BYTES:
                 buffer: Any = self._pool.allocate(size)

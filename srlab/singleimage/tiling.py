@@ -12,10 +12,7 @@ from .pipeline import Engine, find_detail
 from .settings import Settings
 from .survey import Survey
 
-_TILE_SIDE = 1280  # in pixels of the result
-
-# While the device works on one tile, the host prepares or stores another.
-_TILES_AT_ONCE = 2
+_TILE_SIDE = 1100  # in pixels of the result
 
 
 def enlarge_in_tiles(
@@ -44,7 +41,7 @@ def enlarge_in_tiles(
     if len(cores) == 1:
         enlarge(cores[0], report)
         return
-    pool = ThreadPoolExecutor(_TILES_AT_ONCE)
+    pool = ThreadPoolExecutor(_tiles_at_once(settings))
     try:
         for done, _ in enumerate(pool.map(enlarge, cores), 1):
             report(done / len(cores), "Searching for examples")
@@ -55,8 +52,13 @@ def enlarge_in_tiles(
 def working_bytes(shape: tuple[int, ...], scale: float, settings: Settings) -> float:
     """An upper estimate of the memory needed beside the input and the result."""
     side = _TILE_SIDE + 2 * scale * _halo(settings)
-    pixels = min(_TILES_AT_ONCE * side**2, math.prod(shape[:2]) * scale**2)
-    return pixels * (70 + 2 * settings.window + 16 * len(settings.rolloffs))
+    pixels = min(_tiles_at_once(settings) * side**2, math.prod(shape[:2]) * scale**2)
+    return pixels * (70 + 2 * settings.window + 48 * len(settings.rolloffs))
+
+
+def _tiles_at_once(settings: Settings) -> int:
+    """While the device works on one tile the host prepares another, unless a bank of filters fills memory."""
+    return 2 if len(settings.rolloffs) == 1 else 1
 
 
 def _halo(settings: Settings) -> int:
