@@ -1,6 +1,5 @@
 """`srlab reconstruct`: joins a burst into one image, and says whether that gained detail."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from ..files import (
     Burst,
     Metadata,
     check_format,
-    count_frames,
     list_images,
     open_frames,
     read_image,
@@ -21,11 +19,11 @@ from ..files import (
     write_image,
 )
 from ..files.formats import format_of
-from ..imaging.arrays import Array, as_float
 from ..imaging.colour import luma
 from ..imaging.parameters import whole_number
 from ..multiframe import METHODS, Reconstruction, reconstruct
 from . import options
+from .companions import check_quoted, read_masks, rows_used
 from .outputs import Saver, check_outputs, device_name, extremes, say, write_record
 
 _FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
@@ -90,7 +88,7 @@ def command(
     psf_file = Path(psf).expanduser() if psf and format_of(Path(psf)) else None
     others = [*filter(None, (shifts, psf_file)), *(list_images(masks) if masks else ())]
     if masks:
-        _check_quoted(masks, paths)
+        check_quoted(masks, paths)
     saver.check(output)
     _check_suffixes(std, weights, diagnosis)
     check_outputs([output, std, weights, diagnosis, record], [*paths, *others], force)
@@ -103,9 +101,9 @@ def command(
     burst = open_frames(paths, frames=frames, region=region, scale=scale, output=output)
     reference = whole_number(tuning["reference"], "--reference", 0, len(burst.names) - 1)
     if table is not None:
-        table = table[_rows_used(len(table), burst, frames, f"{shifts} has {len(table)} shifts")]
+        table = table[rows_used(len(table), burst, frames, f"{shifts} has {len(table)} shifts")]
         tuning["shifts"] = table - table[reference]
-    usable = _read_masks(masks, burst, frames, region) if masks else None
+    usable = read_masks(masks, burst, frames, region) if masks else None
     if burst.masks is not None:
         usable = burst.masks if usable is None else usable & burst.masks
 
@@ -153,44 +151,6 @@ def _check_suffixes(std: Path | None, weights: Path | None, diagnosis: Path | No
         )
     if diagnosis and diagnosis.suffix.lower() not in _FIGURE_SUFFIXES:
         raise InputError(f"--diagnosis must end in {', '.join(_FIGURE_SUFFIXES)}, not {diagnosis}.")
-
-
-def _check_quoted(masks: Path, paths: list[Path]) -> None:
-    """A shell turns --masks QM*.png into one mask and further frames, which would spoil the result."""
-    pattern = re.sub(r"\d+", "*", str(masks))
-    strays = [path for path in paths if re.sub(r"\d+", "*", str(path)) == pattern]
-    if strays:
-        raise InputError(
-            f"{strays[0]} is named like the mask {masks}, but is among the frames; "
-            f'put a pattern in quotes, as in --masks "{pattern}", and keep masks out of the frames\' folder.'
-        )
-
-
-def _rows_used(count: int, burst: Burst, frames: slice | None, found: str) -> slice:
-    """Shifts and masks may be given for the frames used, or for the whole burst."""
-    total = burst.full_shape[0]
-    if count == len(burst.names):
-        return slice(None)
-    if count == total and frames:
-        return frames
-    used = f", of which {len(burst.names)} are used" if total != len(burst.names) else ""
-    raise InputError(f"{found}, but the burst has {total} frames{used}.")
-
-
-def _read_masks(
-    source: Path, burst: Burst, frames: slice | None, region: tuple[slice, slice] | None
-) -> Array:
-    count = count_frames(source)
-    rows = None if count == 1 else _rows_used(count, burst, frames, f"{source} has {count} masks")
-    masks = open_frames(source, frames=rows, region=region)
-    if masks.full_shape[1:] != burst.full_shape[1:]:
-        sizes = ["{2} x {1} pixels".format(*stack.full_shape) for stack in (masks, burst)]
-        raise InputError(f"The mask {masks.names[0]} is {sizes[0]}, but the frames are {sizes[1]}.")
-    levels = as_float(masks.colour if masks.colour.ndim == 3 else masks.colour.max(axis=-1))
-    # Halfway, so that masks of 0 and 1 work, and so do those with JPEG's noise in their black.
-    usable = levels > np.nanmax(levels, initial=0) / 2
-    usable = usable if masks.masks is None else usable & masks.masks
-    return np.broadcast_to(usable, burst.pixels.shape[:3])
 
 
 def _remarks(result: Reconstruction, burst: Burst) -> list[str]:

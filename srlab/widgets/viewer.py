@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..imaging.arrays import Array, as_image, checked_image
 from ..progress import Report
 from .frontend import static
-from .pictures import LONGEST_SIDE, Layer, Picture, available_views, layers, pixel_at
+from .pictures import LONGEST_SIDE, Layer, Picture, pixel_at
+from .views import available_views, layers
 from .worker import Worker, sentence
 
 Pictures = Mapping[str, ArrayLike | Picture]
