@@ -129,10 +129,11 @@ kernel void blend(global float16 *out, int blocks, int rows, const global float 
                   const global float16 *image, float index)
 {
     THIS_BLOCK(1);
+    const global float *corner = selection + row * pitch + block * LANES;
     float16 sum = 0;
 #pragma unroll
     for (int k = 0; k < PATCH * PATCH; k++) {
-        const float16 chosen = LOAD(float, 16, selection + (row + k / PATCH) * pitch + block * LANES + k % PATCH);
+        const float16 chosen = LOAD(float, 16, corner + k / PATCH * pitch + k % PATCH);
         sum += chosen == index ? image[at] : 0;
     }
     out[at] = (index > 0 ? out[at] : 0) + sum * (1.0f / (PATCH * PATCH));

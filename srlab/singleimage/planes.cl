@@ -70,7 +70,8 @@ kernel void keep_cheapest(global float16 *selection, int blocks, int rows, globa
                           const global float16 *costs, float index)
 {
     THIS_BLOCK(1);
-    const float16 cost = costs[at], before = index > 0 ? least[at] : INFINITY, earlier = index > 0 ? selection[at] : 0;
+    const float16 cost = costs[at];
+    const float16 before = index > 0 ? least[at] : INFINITY, earlier = index > 0 ? selection[at] : 0;
     selection[at] = cost < before ? (float16)index : earlier;
     least[at] = cost < before ? cost : before;
 }
