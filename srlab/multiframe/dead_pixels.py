@@ -10,33 +10,45 @@ _FEWEST_CLIPPED = 0.005  # of a frame
 _SMALLEST_OVERLAY = 12  # pixels; fewer agree by chance in quantised frames
 
 
-def without_dead_pixels(frames: Array, masks: Array | None, reference: int) -> Array | None:
-    """`masks`, less what other frames show better. `frames` are (count, rows, cols, channels).
+def without_bars(frames: Array, masks: Array | None, reference: int) -> Array | None:
+    """`masks`, less the black bars that stabilising leaves. `frames` are (count, rows, cols, channels)."""
+    return _less(
+        masks, frames, {index: _bars(frame) for index, frame in enumerate(frames) if index != reference}
+    )
 
-    That is the black bars that stabilising leaves, except the reference's, and the clipped pixels of
-    frames that are clipped more than the rest.
-    """
-    dead = {index: _bars(frame) for index, frame in enumerate(frames) if index != reference}
-    ceilings = [np.fmax.reduce(frame, axis=None) for frame in frames]
+
+def ceilings_of(frames: Array) -> tuple[Array, Array]:
+    """Each frame's highest value, and whether it is clipped there more than the least clipped frame."""
+    ceilings = np.array([np.fmax.reduce(frame, axis=None) for frame in frames])
     shares = np.array([np.count_nonzero(f == top) / f.size for f, top in zip(frames, ceilings, strict=True)])
-    for index in np.flatnonzero((shares > 1.5 * shares.min() + _FEWEST_CLIPPED) & (shares < 1)).tolist():
-        dead[index] = (frames[index] == ceilings[index]).any(axis=2) | dead.get(index, False)
-    if not any(np.any(pixels) for pixels in dead.values()):
+    return ceilings, (shares > 1.5 * shares.min() + _FEWEST_CLIPPED) & (shares < 1)
+
+
+def without_clipping(frames: Array, masks: Array | None, ceilings: Array, clipped: Array) -> Array | None:
+    """`masks`, less the pixels of the `clipped` frames that reach their ceiling."""
+    dead = {
+        index: (frames[index] == ceilings[index]).any(axis=2) for index in np.flatnonzero(clipped).tolist()
+    }
+    return _less(masks, frames, dead)
+
+
+def _less(masks: Array | None, frames: Array, dead: dict[int, Array]) -> Array | None:
+    if not any(pixels.any() for pixels in dead.values()):
         return masks
     usable = np.ones(frames.shape[:3], bool) if masks is None else masks.copy()
     for index, pixels in dead.items():
-        usable[index] &= ~np.asarray(pixels)
+        usable[index] &= ~pixels
     return usable
 
 
-def _bars(frame: Array) -> Array | bool:
+def _bars(frame: Array) -> Array:
     """The whole rows and columns, from each edge inward, that hold nothing but the frame's lowest value."""
     black = np.fmin.reduce(frame, axis=None)
     if not any(np.all(edge == black) for edge in (frame[0], frame[-1], frame[:, 0], frame[:, -1])):
-        return False
+        return np.zeros((), bool)
     lines = [np.all(frame == black, axis=axes) for axes in ((1, 2), (0, 2))]
     rows, cols = (np.minimum.accumulate(line) | np.minimum.accumulate(line[::-1])[::-1] for line in lines)
-    return False if rows.all() else rows[:, None] | cols
+    return (rows[:, None] | cols) & ~rows.all()
 
 
 def overlay_of(frames: Array) -> Array | None:
@@ -73,8 +85,11 @@ def with_overlay_from_reference(masks: Array | None, overlay: Array, motion: Mot
     return usable
 
 
-def to_align(masks: Array | None, overlay: Array | None, count: int) -> Array | None:
-    """`masks` without the overlay, to which the frames would otherwise be aligned."""
+def masks_to_align(
+    frames: Array, masks: Array | None, overlay: Array | None, ceilings: Array, clipped: Array
+) -> Array | None:
+    """`masks` without clipping and the overlay, to which the frames would otherwise be aligned."""
+    masks = without_clipping(frames, masks, ceilings, clipped)
     if overlay is None:
         return masks
-    return np.broadcast_to(~overlay, (count, *overlay.shape)) if masks is None else masks & ~overlay
+    return np.broadcast_to(~overlay, frames.shape[:3]) if masks is None else masks & ~overlay

@@ -9,7 +9,7 @@ from ..progress import Progress, reporting
 from .alignment import align
 from .arguments import Request, checked_masks, checked_scale, checked_shifts, per_frame, require_frame_axes
 from .blur import Psf, optics_kernel
-from .dead_pixels import overlay_of, to_align, without_dead_pixels
+from .dead_pixels import ceilings_of, masks_to_align, overlay_of, without_bars
 from .levels import planes_to_align
 from .paper import reconstruct_as_published
 from .result import Reconstruction
@@ -140,5 +140,5 @@ def register(frames: ArrayLike) -> Array:
     """
     stack = as_frames(frames)
     stack = stack.reshape(*stack.shape[:3], -1)
-    masks = to_align(without_dead_pixels(stack, None, reference=0), overlay_of(stack), len(stack))
+    masks = masks_to_align(stack, without_bars(stack, None, 0), overlay_of(stack), *ceilings_of(stack))
     return align(planes_to_align(stack, masks)[0]).motion.shifts

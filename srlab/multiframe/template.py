@@ -79,11 +79,23 @@ class Template:
                 break
         twist_error = spread / gain * np.sqrt(np.mean(leeway) * abs(covariance[:, -1, -1])) / self.radius
         error = np.where(usable, abs(residual) * leeway / gain[:, None], np.nan)
+        misplaced = self._misplaced(error, gain, fit[:, 1])
+        return Match(inverse, fit[:, 0], fit[:, 1], self._correlation(inverse), twist_error, misplaced)
+
+    def _misplaced(self, error: Array, gain: Array, offset: Array) -> Array:
+        steepness = abs(self.slope)
         steep = steepness >= np.quantile(steepness, 0.75)
         noise = np.nan_to_num(median_of_usable(error[:, steepness <= np.median(steepness)]))
-        off = error[:, steep] > 0.5 * steepness[steep] + 4 * noise[:, None]
-        misplaced = off.sum(axis=1) / np.maximum(usable[:, steep].sum(axis=1), 1)
-        return Match(inverse, fit[:, 0], fit[:, 1], self._correlation(inverse), twist_error, misplaced)
+        leeway = 0.5 * steepness[steep] + 4 * noise[:, None]
+        unmoved, _ = self._look_up(Motion.similar(np.zeros(len(error))), self.points[steep])
+        off = error[:, steep] > leeway
+        still = off & (abs((unmoved - offset[:, None]) / gain[:, None] - self.values[steep]) < leeway)
+        seen = np.maximum(np.isfinite(error[:, steep]).sum(axis=1), 1)
+        # What stands still is dust on the sensor, unless there is enough of it for a background.
+        dust = (
+            still.sum(axis=1) * (still.sum(axis=1) < 0.6 * seen) * (still.sum(axis=1) > 0.5 * off.sum(axis=1))
+        )
+        return (off.sum(axis=1) - dust) / seen
 
     def _correlation(self, inverse: Motion) -> Array:
         """How well the frames' slopes agree with the reference's, mostly in direction."""

@@ -135,6 +135,15 @@ def test_black_bars_and_clipped_exposures_are_passed_over(burst, clean):
         assert psnr(result, burst.truth) > psnr(clean, burst.truth) - 1.5
 
 
+def test_a_clipped_area_that_other_frames_drift_off_is_kept(camera_burst):
+    burst = camera_burst(drift=9)
+    ceiling = np.quantile(burst.frames[0], 0.8)
+    frames = np.minimum(burst.frames, ceiling)
+    brightest = int((frames == ceiling).sum(axis=(1, 2)).argmax())
+    result = reconstruct(frames, 3, reference=brightest)
+    assert result.pixel_weights[brightest].mean() > 0.98
+
+
 def test_an_overlay_neither_holds_the_frames_still_nor_is_smeared(camera_burst):
     burst = camera_burst("brick", 2, drift=4, shape=(50, 60))
     outside = np.hypot(*np.mgrid[-25:25, -30:30]) > 24
@@ -157,6 +166,7 @@ def test_masked_values_are_never_read_and_an_unseen_area_is_uncertain(burst):
     masks[12:26, 12:26] = False
     one, other = (reconstruct(np.where(masks, burst.frames, junk), 3, masks=masks) for junk in (0, 9))
     np.testing.assert_array_equal(one.image, other.image)
+    assert "No frame saw" in one.summary()
     assert one.std[54:60, 54:60].min() > 5 * np.median(one.std)
 
 
@@ -248,11 +258,11 @@ def test_tiles_leave_no_seams(camera_burst, monkeypatch):
     monkeypatch.setattr(tiling, "_LONGEST_SIDE", 100)
     assert len(tiling.tiles((90, 110), 5, 2)) == 6
     tiled = reconstruct(burst.frames, 2)
-    for axis in (0, 1):  # no row or column of the error stands out
-        ratio = np.mean((tiled.image - burst.truth) ** 2, axis) / np.mean(
-            (whole.image - burst.truth) ** 2, axis
-        )
-        assert ratio.max() < 1.4
+    cover = np.zeros(burst.truth.shape)
+    for tile in tiling.tiles((90, 110), 5, 2):
+        cover[tile.scaled(2)] += 1
+    overlaps = [(result.image - burst.truth)[cover > 1] for result in (tiled, whole)]
+    assert np.mean(overlaps[0] ** 2) < 1.1 * np.mean(overlaps[1] ** 2)
     assert psnr(tiled, burst.truth) > psnr(whole, burst.truth) - 0.15
 
 

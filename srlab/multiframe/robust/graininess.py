@@ -19,13 +19,13 @@ def rough_deviations(frames: Array) -> Array:
 def flattest_variance(frame: Array) -> float:
     """The noise variance that the flattest parts of one frame allow."""
     squares = _checkers(frame[None], step=1)[0] ** 2
-    side = min(6, *squares.shape)
+    side = min(4, *squares.shape)
     if side:
         rows, cols = (size // side for size in squares.shape)
         means = squares[: rows * side, : cols * side].reshape(rows, side, cols, side).mean(axis=(1, 3))
         if np.isfinite(means).any():
-            # For pure noise this quantile is about two thirds of the variance.
-            return max(1.5 * float(np.nanquantile(means, 0.15)), _QUIETEST**2)
+            # For pure noise this quantile is about a third of the variance.
+            return max(3 * float(np.nanquantile(means, 0.03)), _QUIETEST**2)
     return _QUIETEST**2
 
 

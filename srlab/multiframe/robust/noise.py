@@ -110,8 +110,8 @@ class Noise:
                 variance = np.maximum((fo - slope * fs) / ff, np.maximum(variance / 3, QUIETEST))
                 variance = _pooled(variance, np.sqrt(2 * ss / determinant) / variance)
             misfit = np.maximum((so - variance * fs) / ss, 0)
-        if len(misfit) == 2:  # nothing says which of two frames is at fault
-            misfit[:] = misfit.mean()
+        if len(misfit) <= 2:  # one frame has nothing to differ from, and of two either may be at fault
+            misfit[:] = misfit.mean() * (len(misfit) - 1)
         return Noise(variance, misfit, self.scale)
 
     def restrained(self, evidence_variance: float | None, rough_deviations: Array) -> "Noise":

@@ -84,7 +84,8 @@ def prepare(request: Request, report: Report) -> Plan:
         likelier_blur=likelier_blur,
         telling=found.telling,
     )
-    return plan.softened() if soft else plan
+    # Where one frame stands alone, sharp edges would follow its pixels.
+    return plan.softened() if soft or (plan.alignment.anchored and not plan.realign) else plan
 
 
 def _given_noise(request: Request, channels: Channels) -> Array | None:

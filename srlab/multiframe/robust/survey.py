@@ -6,9 +6,9 @@ import numpy as np
 
 from ...imaging.arrays import Array
 from ...progress import Report, part
+from .. import dead_pixels
 from ..alignment import Alignment, align
 from ..arguments import Request
-from ..dead_pixels import overlay_of, to_align, with_overlay_from_reference, without_dead_pixels
 from ..levels import planes_to_align
 from ..motion import Motion
 from . import repeats
@@ -43,8 +43,12 @@ def survey(request: Request, report: Report) -> Survey:
     frames = request.frames.reshape(*request.frames.shape[:3], -1)
     if frames.shape[3] > 1 and all((frame == frame[..., :1]).all() for frame in frames):
         frames = frames[..., :1]  # grey that was stored as colour
-    masks, overlay = without_dead_pixels(frames, request.masks, request.reference), overlay_of(frames)
-    scene_masks = to_align(masks, overlay, len(frames))
+    masks, overlay = (
+        dead_pixels.without_bars(frames, request.masks, request.reference),
+        dead_pixels.overlay_of(frames),
+    )
+    ceilings, clipped = dead_pixels.ceilings_of(frames)
+    scene_masks = dead_pixels.masks_to_align(frames, masks, overlay, ceilings, clipped)
     planes, levels = planes_to_align(frames, scene_masks, part(report, 0, 0.2))
     empty = np.array([np.isnan(plane).all() for plane in planes])
     reference = int(np.argmin(empty)) if empty[request.reference] else request.reference
@@ -55,8 +59,13 @@ def survey(request: Request, report: Report) -> Survey:
     distances = repeats.distances(planes)
     del planes  # the channels need as much memory again
     channels = Channels.of(frames, scene_masks, levels, alignment, part(report, 0.6, 1))
+    if clipped.any() and not alignment.anchored:
+        # Only a darker exposure shows what was clipped; at the same one a frame merely sees more of it.
+        headroom = ((ceilings - levels.middle) / levels.spread - alignment.offset) / alignment.gain
+        most = np.max(headroom[alignment.related & ~empty])
+        masks = dead_pixels.without_clipping(frames, masks, ceilings, clipped & (headroom < most - 0.3))
     if overlay is not None:
-        masks = with_overlay_from_reference(masks, overlay, alignment.motion, alignment.reference)
+        masks = dead_pixels.with_overlay_from_reference(masks, overlay, alignment.motion, alignment.reference)
     twist = np.sort(abs(motion.twist))[:MOST_FRAMES][-1]
     return Survey(
         channels=replace(channels, masks=masks),
