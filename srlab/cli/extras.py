@@ -1,5 +1,6 @@
 """The check that `srlab app` and `srlab lab` make before they start a server."""
 
+import sys
 from importlib.util import find_spec
 
 from ..errors import SrlabError
@@ -10,5 +11,6 @@ def require_notebooks_extra(command: str) -> None:
     for module in ("anywidget", "ipykernel", "jupyterlab", "voila"):
         if find_spec(module) is None:
             raise SrlabError(
-                f'srlab {command} needs {module}; in srlab\'s source folder, run: pip install ".[notebooks]"'
+                f"srlab {command} needs the package {module}; "
+                f'install it with: {sys.executable} -m pip install "srlab[notebooks]"'
             )

@@ -1,6 +1,17 @@
 """Widgets for notebooks and the dashboard: a viewer, labelled controls, and the three pages."""
 
+import sys
+from typing import Any
+
 import lazy_loader
 
 # The public names are listed in __init__.pyi, and each is imported on first use.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> Any:
+    try:
+        return _load(name)
+    except ModuleNotFoundError as error:
+        error.add_note(f'The widgets need an extra: {sys.executable} -m pip install "srlab[notebooks]"')
+        raise
