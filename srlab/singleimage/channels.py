@@ -17,7 +17,7 @@ _FAINT = 0.25
 def split_channels(engine: Engine, tile: Array, region: Region, survey: Survey) -> tuple[Plane, list[Plane]]:
     """The luma of a tile of shape (rows, cols, channels), and each channel, in the survey's units.
 
-    Outliers are clipped in the luma alone, so what lies beyond the limit is interpolated and does not ring.
+    Outliers are taken out of the luma alone, so they get no detail and are only interpolated.
     """
     planes = [as_float(tile[..., channel]) for channel in range(tile.shape[2])]
     alpha = planes.pop().astype(np.float32) if survey.alpha_range else None
@@ -25,9 +25,9 @@ def split_channels(engine: Engine, tile: Array, region: Region, survey: Survey) 
     if alpha is not None and survey.alpha_range and survey.alpha_range[0] < survey.alpha_range[1] > 0:
         colours = _bleed(engine, colours, np.maximum(alpha, 0) / survey.alpha_range[1], region)
     weights = LUMA_WEIGHTS.tolist() if len(colours) == 3 else [1.0]
-    luma = np.clip(
-        sum(weight * colour for weight, colour in zip(weights, colours, strict=True)), -LIMIT, LIMIT
-    )
+    luma = np.asarray(sum(weight * colour for weight, colour in zip(weights, colours, strict=True)))
+    if luma.min() < -LIMIT or luma.max() > LIMIT:
+        luma = _without_outliers(luma)
     return engine.upload(luma), [
         engine.upload(plane) for plane in colours + ([] if alpha is None else [alpha])
     ]
@@ -59,6 +59,17 @@ def join_channels(
     normalised = np.empty(out.shape, np.float32)
     engine.interleave(planes, crop, units.astype(np.float32), normalised)
     np.add(np.multiply(normalised, gains, out=out), offsets, out=out)
+
+
+def _without_outliers(luma: Array) -> Array:
+    """Fades to the surroundings around each outlier. Merely clipping a star would give it edges that ring."""
+    from scipy import ndimage
+
+    around = ndimage.maximum_filter(abs(luma) > LIMIT, 5).astype(np.float32)
+    kept = 1 - np.minimum(1, 1.5 * ndimage.uniform_filter(around, 3))
+    kept_luma = kept * luma.clip(-LIMIT, LIMIT)
+    surroundings = ndimage.uniform_filter(kept_luma, 9) / (ndimage.uniform_filter(kept, 9) + 1e-3)
+    return kept_luma + (1 - kept) * surroundings
 
 
 def _bleed(engine: Engine, colours: list[Array], alpha: Array, region: Region) -> list[Array]:

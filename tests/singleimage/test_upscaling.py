@@ -249,3 +249,15 @@ def test_progress_rises_to_one_and_can_cancel(monkeypatch, tile_side):
 def test_bad_input_gets_one_sentence(arguments, sentence):
     with pytest.raises(InputError, match=sentence):
         srlab.upscale(**{"image": np.eye(4)} | arguments)
+
+
+@pytest.mark.parametrize("method", ["fast", "best"])
+def test_a_bright_star_rings_no_more_than_by_bicubic(method, backend):
+    rows, cols = np.mgrid[-96:96, -96:96]
+    truth = srlab.samples.load("camera", size=192) + 300 * np.exp(-(rows**2 + cols**2) / 4.5)
+    small = srlab.resize(truth, (96, 96))
+    ours, plain = (
+        srlab.upscale(small, 2, method=method, backend=backend).image,
+        srlab.resize(small, (192, 192)),
+    )
+    assert abs(ours - plain)[84:108, 84:108].max() < 0.3
