@@ -26,6 +26,8 @@ MISTAKES = [
     ("sensor", "(-offset[0], -offset[1])", "scale // 2 - np.array(offset)", "half a frame pixel"),
     ("sensor", ".mean(", ".sum(", "averaged"),
     ("sensor", "(1, 3))", "(1, 3)).T", "swapped"),
+    ("sensor", ", axis=(0, 1)", "", "flattened"),
+    ("sensor_adjoint", ", axis=(0, 1)", "", "flattened"),
     ("sensor_adjoint", " / scale**2", "", "not an inverse"),
     ("sensor_adjoint", "spread, offset", "spread, np.negative(offset)", "other way"),
     ("prior_eigenvalues", "2 * phi", "phi", "2φ"),

@@ -11,6 +11,7 @@ from ..feedback import compare, self_check
 _FRAME_SHAPE = (4, 5)
 # The unshifted sensor comes first, so that a mistake in the box is not taken for one in the shift.
 _SENSORS = ((3, (0, 0)), (3, (1, 2)), (4, (3, 1)), (2, (1, 0)))
+_NO_AXIS = "Without `axis=(0, 1)`, np.roll moves along the flattened image."
 
 
 @self_check
@@ -43,6 +44,7 @@ def sensor(answer: Callable) -> str:
             "The offset has the wrong sign: np.roll(x, -1) brings x[1] to place 0.": frame(-down, -across),
             "The offset's rows and columns are swapped.": frame(across, down),
             "The offset is not used.": frame(0, 0),
+            _NO_AXIS: frame(0, 0, image=np.roll(image, -down - across)),
             "The box is centred on the sample, half a frame pixel early; it should start there.": frame(
                 down - half, across - half
             ),
@@ -77,6 +79,7 @@ def sensor_adjoint(answer: Callable) -> str:
             ),
             "The offset's rows and columns are swapped.": image(across, down),
             "The offset is not used.": image(0, 0),
+            _NO_AXIS: np.roll(image(0, 0), down + across),
             "An adjoint is not an inverse: each pixel of the box gets 1/L² of the value.": right * scale**2,
             "That is the adjoint of the sampling alone. Spread each value over its box too.": unspread,
         }
