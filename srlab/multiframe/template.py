@@ -8,6 +8,8 @@ from ..imaging.arrays import Array
 from .motion import Motion, centre, motion_columns
 from .planes import interpolate, median_of_usable
 
+BLUR_RIDGE = 0.02
+
 
 @dataclass(frozen=True)
 class Match:
@@ -36,7 +38,7 @@ class Template:
             (across + cell * np.arange(cols)).ravel(),
         )
         self.values, self.slope = inner[down, across], slope[down, across]
-        # Interpolation blurs a frame, as may its camera. Unless fitted too, that passes for a lower gain.
+        # Unless a frame's blur is fitted too, it passes for a lower gain.
         self.bends = [
             plane[down, across + 1] + plane[down + 2, across + 1] - 2 * self.values,
             plane[down + 1, across] + plane[down + 1, across + 2] - 2 * self.values,
@@ -51,6 +53,8 @@ class Template:
             np.stack([self.values, np.ones(len(self.values)), *self.bends, *moves], axis=1)
         )
         size = design.shape[1]
+        # On one fine pattern a blur and a gain look alike, and the blur then gives way.
+        ridge = np.where(np.isin(np.arange(size), (2, 3)), BLUR_RIDGE, 1e-7)
         products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
         # Aliasing makes steep points the least predictable.
         steepness = abs(self.slope)
@@ -59,10 +63,11 @@ class Template:
         for iteration in range(20):
             seen, usable = self._look_up(inverse, self.points)
             usable &= np.isfinite(self.bends[0] + self.bends[1])
+            seen -= self._interpolation_blur(inverse)
             for _ in range(3 if iteration == 0 else 1):
                 weighted = weights * usable / leeway
                 normal = (weighted @ products).reshape(-1, size, size)
-                covariance = np.linalg.inv(normal + np.eye(size) * (1e-7 * normal + 1e-12))
+                covariance = np.linalg.inv(normal + np.eye(size) * (ridge * normal + 1e-12))
                 fit = (covariance @ ((weighted * seen) @ design)[..., None])[..., 0]
                 residual = ((seen - fit @ design.T) / leeway).astype(np.float32)
                 spread = np.fmax(1.48 * median_of_usable(np.where(usable, abs(residual), np.nan)), 1e-4)
@@ -81,6 +86,12 @@ class Template:
         error = np.where(usable, abs(residual) * leeway / gain[:, None], np.nan)
         misplaced = self._misplaced(error, gain, fit[:, 1])
         return Match(inverse, fit[:, 0], fit[:, 1], self._correlation(inverse), twist_error, misplaced)
+
+    def _interpolation_blur(self, inverse: Motion) -> Array:
+        """What bilinear interpolation adds to the points' values."""
+        places = (inverse.to_reference(self.points) + centre(self.planes.shape[1:])).astype(np.complex64)
+        down, across = (part - np.floor(part) for part in (places.real, places.imag))
+        return np.nan_to_num(down * (1 - down) * self.bends[0] + across * (1 - across) * self.bends[1]) / 2
 
     def _misplaced(self, error: Array, gain: Array, offset: Array) -> Array:
         steepness = abs(self.slope)

@@ -124,6 +124,15 @@ def test_stars_and_thin_lines_are_not_taken_for_accidents():
     assert result.image.sum() == pytest.approx(truth.sum(), rel=2e-3)
 
 
+def test_a_grating_is_not_taken_for_a_change_of_exposure():
+    rows, cols = np.mgrid[:96, :96]
+    truth = 0.5 + 0.4 * np.sin(2 * np.pi * (7 * cols + 2 * rows) / 96)
+    shifts = [(0, 0), *np.random.default_rng(0).uniform(-1, 1, (7, 2))]
+    result = reconstruct(srlab.simulate(truth, 2, shifts=shifts, snr_db=35, rng=0).frames, 2, shifts=shifts)
+    np.testing.assert_allclose(result.gains, 1, atol=0.02)
+    assert psnr(result, truth) > 42
+
+
 def test_black_bars_and_clipped_exposures_are_passed_over(burst, clean):
     padded = burst.frames.copy()
     for index in range(1, 10):

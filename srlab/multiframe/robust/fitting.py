@@ -198,7 +198,7 @@ class Fitting:
                 self.trust[model.reference] = self.most_trust[model.reference]
         moved = self._realign(predicted, residual, moving)
         changed = abs(np.median(np.log(self.noise.variance / before.variance)))
-        falling = self.defies_the_model and np.median(self.noise.misfit) < 0.7 * np.median(before.misfit)
+        falling = self.noise.is_recovering(before)
         self.settled = bool(moved < _SETTLED_MOTION and changed < _SETTLED_NOISE and not falling)
 
     def _realign(self, predicted: Array, residual: Array, moving: bool) -> float:

@@ -17,6 +17,7 @@ _ORDINARY_MISFIT = 0.3  # aliasing that few frames leave unresolved stays below 
 _ORDINARY_SHARE = 0.25  # ...and is mostly the prior's to explain
 _REAL_CAMERA_MISFIT = 0.25
 _EDGE_LEEWAY = 0.08
+_CLEARLY_BAD, _NEGLIGIBLE = 1.0, 0.05
 
 # The prior's variance at a pixel, from the detail there and the floor.
 _DETAIL_VARIANCE, _FLOOR_VARIANCE = 1.5, 4.0
@@ -50,7 +51,9 @@ class Noise:
             worst = np.clip(_GRID_OVER_MISFIT * np.median(self.misfit), worst / 10, worst)
         cuts = worst * np.sin(np.pi * fractions.T) ** 2
         ordinary = _ORDINARY_SHARE * min(np.median(self.misfit), 2 * _ORDINARY_MISFIT / self.scale**2)
-        factors = np.maximum(cuts, np.maximum(ordinary, self._excess)).astype(np.float32)
+        # Blurred frames all err the same way, which averaging does not remove, so they count for even less.
+        systematic = self._excess * (1 + 3 * self._excess * self.scale**2)
+        factors = np.maximum(cuts, np.maximum(ordinary, systematic)).astype(np.float32)
         total = slopes[0] * factors[0][:, None, None]
         total += slopes[1] * factors[1][:, None, None]
         total += self.variance.astype(np.float32)[:, None, None]
@@ -69,6 +72,12 @@ class Noise:
 
     def frame_precision(self, mean_detail: float) -> Array:
         return 1 / (self.variance + self._excess * mean_detail)
+
+    def is_recovering(self, before: "Noise") -> bool:
+        """Whether the image is still shedding what bad frames, or too little weight on all, put into it."""
+        worst, typical = np.quantile(self.misfit, (1, 0.5)) * self.scale**2
+        was = np.median(before.misfit) * self.scale**2
+        return bool(worst > _CLEARLY_BAD and _NEGLIGIBLE < typical < 0.7 * was)
 
     def defies_the_model(self, mean_detail: float) -> bool:
         """Whether most frames differ from any image at its edges, as after sharpening or compression."""

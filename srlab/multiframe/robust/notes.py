@@ -35,7 +35,7 @@ def notes(plan: Plan, whole: Whole, request: Request) -> tuple[str, ...]:
     elif whole.motion.twist[plan.used].any():
         turn, zoom = (abs(x[plan.used]).max() for x in (whole.motion.degrees, whole.motion.zooms - 1))
         said.append(f"Rotation of up to {turn:.2f}° and zoom of up to {zoom:.2%} were modelled.")
-    unseen = np.mean(whole.precision[..., 0] < 1e-6 * whole.precision[..., 0].max())
+    unseen = np.mean(whole.precision[..., 0] == 0)
     if unseen > 0.001:
         said.append(f"No frame saw {unseen:.1%} of the field, which is filled in from its surroundings.")
     if request.shifts is not None and (plan.alignment.loose or np.mean(plan.alignment.related) < 0.8):

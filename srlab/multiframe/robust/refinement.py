@@ -6,6 +6,7 @@ import numpy as np
 
 from ...imaging.arrays import Array
 from ..motion import Motion, motion_columns
+from ..template import BLUR_RIDGE
 
 # What a step is expected to be before the pixels are seen, so that a flat window changes nothing.
 _EXPOSURE_LEEWAY, _MOTION_LEEWAY = 0.1, 0.02
@@ -45,6 +46,8 @@ def correction(
     weighted = design * weights[:, None]
     leeway = np.where(np.arange(len(columns)) < 4, _EXPOSURE_LEEWAY, _MOTION_LEEWAY)
     normal, pull = weighted @ design.swapaxes(1, 2) + np.diag(leeway**-2), weighted @ residual[..., None]
+
+    normal[:, (0, 1), (0, 1)] *= 1 + BLUR_RIDGE
 
     def solved(size: int) -> tuple[Array, float]:
         step = np.linalg.solve(normal[:, :size, :size], pull[:, :size])
