@@ -211,7 +211,10 @@ class Fitting:
         step = correction(
             _thinned(predicted, stride),
             _thinned(residual, stride),
-            _thinned(self.trust, stride) / _thinned(self.variance, stride),
+            # A misplaced frame must keep enough weight to be put right.
+            _thinned(self.trust, stride)
+            / _thinned(self.variance, stride)
+            * self.noise.discount.astype(np.float32)[:, None],
             self.model.reference,
             bends=[
                 _thinned(np.roll(predicted, 1, axis) + np.roll(predicted, -1, axis) - 2 * predicted, stride)

@@ -51,9 +51,7 @@ class Noise:
             worst = np.clip(_GRID_OVER_MISFIT * np.median(self.misfit), worst / 10, worst)
         cuts = worst * np.sin(np.pi * fractions.T) ** 2
         ordinary = _ORDINARY_SHARE * min(np.median(self.misfit), 2 * _ORDINARY_MISFIT / self.scale**2)
-        # Blurred frames all err the same way, which averaging does not remove, so they count for even less.
-        systematic = self._excess * (1 + 3 * self._excess * self.scale**2)
-        factors = np.maximum(cuts, np.maximum(ordinary, systematic)).astype(np.float32)
+        factors = np.maximum(cuts, np.maximum(ordinary, self._excess * self.discount)).astype(np.float32)
         total = slopes[0] * factors[0][:, None, None]
         total += slopes[1] * factors[1][:, None, None]
         total += self.variance.astype(np.float32)[:, None, None]
@@ -134,6 +132,11 @@ class Noise:
         alike = self.variance.max() < 3 * level and np.ptp(np.log(rough_deviations)) < 0.4
         correction = np.clip(evidence_variance / level, 0.55, 1.4) if evidence_variance and alike else 1
         return replace(self, variance=np.maximum(np.maximum(self.variance, least) * correction, QUIETEST))
+
+    @property
+    def discount(self) -> Array:
+        """Blurred frames all err the same way, which averaging does not remove, so they count even less."""
+        return 1 + 3 * self._excess * self.scale**2
 
     @property
     def _excess(self) -> Array:
