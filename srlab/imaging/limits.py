@@ -18,6 +18,7 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 # For control groups of version 2 and 1: the limit, the use, and the part of that use which is file cache.
 _V2 = "memory.max", "memory.current", ("active_file", "inactive_file")
 _V1 = "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")
+_ALWAYS_FITS_BYTES = 32e6  # asking the system would add a tenth to the time of so small a job
 
 
 def require_input_size(size: Sequence[int], name: str) -> None:
@@ -40,6 +41,8 @@ def require_result_size(size: Sequence[int], scale: float, name: str) -> None:
 
 def require_memory(needed_bytes: float, job: str, way_out: str) -> None:
     """Refuse `job` ("Enlarging 4000 x 3000 pixels 8 times") and suggest `way_out` ("use a smaller scale")."""
+    if needed_bytes < _ALWAYS_FITS_BYTES:
+        return
     available = available_memory()
     if needed_bytes > available:
         raise InputError(

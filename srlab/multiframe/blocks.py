@@ -141,16 +141,15 @@ def _eliminate(matrices: Array) -> tuple[Array, Array]:
 
     Gaussian elimination leaves each row's multiples of the original rows where it has made zeros.
     """
-    size = len(matrices)
-    pivots = np.empty((size, matrices.shape[2]))
+    pivots, product = np.empty(matrices.shape[1:]), np.empty_like(matrices)
     for index, row in enumerate(matrices):
         pivots[index] = row[index].real
         below = matrices[index + 1 :]
         factors = below[:, index] * (1 / pivots[index])
         row[index], below[:, index] = 1, 0
-        below -= factors[:, None] * row
+        below -= np.multiply(factors[:, None], row, out=product[: len(below)])
         row[index + 1 :] = 0
-    matrices *= (pivots**-0.5)[:, None]
+    matrices.view(float)[...] *= (pivots**-0.5).repeat(2, axis=1)[:, None]
     return matrices, np.log(pivots).sum(axis=0)
 
 

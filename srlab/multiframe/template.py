@@ -7,6 +7,7 @@ import numpy as np
 from ..imaging.arrays import Array
 from .motion import Motion, centre, motion_columns
 from .planes import interpolate, median_of_usable
+from .regression import normal_equations
 
 BLUR_RIDGE = 0.02
 
@@ -50,12 +51,11 @@ class Template:
         """Fits the exposure; with `freedom` 1 also the shift, and with 2 also the twist."""
         moves = motion_columns(self.slope, self.points / self.radius, freedom)
         design = np.nan_to_num(
-            np.stack([self.values, np.ones(len(self.values)), *self.bends, *moves], axis=1)
+            np.array([self.values, np.ones(len(self.values)), *self.bends, *moves], np.float32)
         )
-        size = design.shape[1]
+        size = len(design)
         # On one fine pattern a blur and a gain look alike, and the blur then gives way.
-        ridge = np.where(np.isin(np.arange(size), (2, 3)), BLUR_RIDGE, 1e-7)
-        products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
+        ridge = np.where(np.isin(np.arange(size), (2, 3)), BLUR_RIDGE, 1e-6)
         # Aliasing makes steep points the least predictable.
         steepness = abs(self.slope)
         leeway = np.sqrt(steepness**2 + 4 * np.mean(steepness) ** 2 + 1e-20)
@@ -65,11 +65,10 @@ class Template:
             usable &= np.isfinite(self.bends[0] + self.bends[1])
             seen -= self._interpolation_blur(inverse)
             for _ in range(3 if iteration == 0 else 1):
-                weighted = weights * usable / leeway
-                normal = (weighted @ products).reshape(-1, size, size)
+                normal, pull = normal_equations(design, usable / leeway * weights, seen)
                 covariance = np.linalg.inv(normal + np.eye(size) * (ridge * normal + 1e-12))
-                fit = (covariance @ ((weighted * seen) @ design)[..., None])[..., 0]
-                residual = ((seen - fit @ design.T) / leeway).astype(np.float32)
+                fit = (covariance @ pull)[..., 0]
+                residual = (seen - np.einsum("fc,cp->fp", fit.astype(np.float32), design)) / leeway
                 spread = np.fmax(1.48 * median_of_usable(np.where(usable, abs(residual), np.nan)), 1e-4)
                 weights = 1 / (1 + (residual / (3.5 * spread[:, None])) ** 2) ** 2
             gain = np.where(fit[:, 0] > 1e-3, fit[:, 0], np.inf)

@@ -18,8 +18,6 @@ from .settings import Settings, checked_settings
 from .survey import survey
 from .tiling import enlarge_in_tiles, working_bytes
 
-_ALWAYS_FITS_BYTES = 64e6  # asking the system would add a tenth to the time of so small a job
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Upscaled(Result):
@@ -178,7 +176,6 @@ def _allocate_result(pixels: Array, scale: float, settings: Settings) -> tuple[A
     dtype = as_float(pixels[:1, :1]).dtype
     needed = rows * cols * (pixels[0, 0].size * dtype.itemsize + 1)
     needed += working_bytes(pixels.shape, scale, settings)
-    if needed > _ALWAYS_FITS_BYTES:
-        job = f"Enlarging {pixels.shape[1]} x {pixels.shape[0]} pixels {scale:g} times"
-        require_memory(needed, job, "use a smaller scale or a part of the image")
+    job = f"Enlarging {pixels.shape[1]} x {pixels.shape[0]} pixels {scale:g} times"
+    require_memory(needed, job, "use a smaller scale or a part of the image")
     return np.empty((rows, cols, *pixels.shape[2:]), dtype), np.zeros((rows, cols), np.uint8)

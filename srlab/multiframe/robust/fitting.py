@@ -142,9 +142,9 @@ class Fitting:
         # Below φ = 1/4 the paper's C also draws each pixel toward the mean.
         ridge = self.model.strength * self.model.prior_precision * (1 - 4 * self.model.phi)
         self.weights = self.trust / self.variance
-        return self.system.solve(
-            self.frames, self.weights, ridge, tolerance * min(1, 4 / self.model.scale) ** 3, poll
-        )
+        # On a fine grid each step gains less for each pixel, and more of them are needed.
+        tolerance *= 4 if self.model.scale == 2 else min(4 / self.model.scale, 1) ** 3
+        return self.system.solve(self.frames, self.weights, ridge, tolerance, poll)
 
     def _measure_detail(self) -> None:
         self.gradient = self.system.gradient()

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...imaging.arrays import Array
 from ..motion import Motion, motion_columns
+from ..regression import normal_equations
 from ..template import BLUR_RIDGE
 
 # What a step is expected to be before the pixels are seen, so that a flat window changes nothing.
@@ -43,10 +44,9 @@ def correction(
     columns = [*bends, predicted * with_gain, np.ones_like(predicted)]
     columns += [] if slopes is None else motion_columns(slopes, points, 3)
     design = np.stack(columns, axis=1)
-    weighted = design * weights[:, None]
     leeway = np.where(np.arange(len(columns)) < 4, _EXPOSURE_LEEWAY, _MOTION_LEEWAY)
-    normal, pull = weighted @ design.swapaxes(1, 2) + np.diag(leeway**-2), weighted @ residual[..., None]
-
+    normal, pull = normal_equations(design, weights, residual)
+    normal += np.diag(leeway**-2)
     normal[:, (0, 1), (0, 1)] *= 1 + BLUR_RIDGE
 
     def solved(size: int) -> tuple[Array, float]:
@@ -57,8 +57,7 @@ def correction(
     if slopes is not None:
         fits = [solved(4 + 2 * terms) for terms in range(freedom, 4)]
         price = _SIGNIFICANCE * 2 * len(design)
-        step = fits[int(np.argmax([explained - price * extra for extra, (_, explained) in enumerate(fits)]))][
-            0
-        ]
+        merits = [explained - price * extra for extra, (_, explained) in enumerate(fits)]
+        step = fits[int(np.argmax(merits))][0]
     step = (step - step[reference]).clip(-_LONGEST_STEP, _LONGEST_STEP)
     return Correction(1 + step[:, 0], step[:, 1], Motion(*(step[:, 2::2] + 1j * step[:, 3::2]).T))
