@@ -50,12 +50,13 @@ class Blocks:
     def solve(self, alpha: float, noise: Array) -> tuple[Fit, Mean]:
         """The fit, and a function for the posterior mean of shape (blocks, aliases, channels)."""
         frames, aliases = self.sensor.shape[1:]
-        dual = frames <= aliases and alpha * self._smoothest * noise.min() * _MOST_FOR_DUAL > 1
+        dual = frames <= aliases and dual_is_exact(alpha, noise, self._smoothest)
         return self._solve_dual(alpha, noise) if dual else self._solve_primal(alpha, noise)
 
-    def covariance(self, alpha: float, noise: Array) -> Array:
-        """The posterior covariance, the blocks of Q⁻¹."""
-        return np.linalg.inv(self._precision(alpha, self.sensor / np.sqrt(noise)[:, None]))
+    def total_covariance(self, alpha: float, noise: Array) -> Array:
+        """The sum of the posterior covariances, the blocks of Q⁻¹."""
+        covariances = np.linalg.inv(self._precision(alpha, self.sensor / np.sqrt(noise)[:, None]))
+        return np.einsum("k,kab->ab", self.multiplicity, covariances)
 
     @cached_property
     def _smoothest(self) -> float:
@@ -125,6 +126,10 @@ class Blocks:
         copies = self.multiplicity * self.data.shape[2]
         log_determinant += np.log(noise).sum()
         return Fit(copies @ log_determinant, surprise, misfit, copies @ freedom, coupling), lambda: mean
+
+
+def dual_is_exact(alpha: float, noise: Array, least_roughness: float) -> bool:
+    return bool(alpha * least_roughness * noise.min() * _MOST_FOR_DUAL > 1)
 
 
 def inverse_root(matrices: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 import copy
 import operator
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from functools import reduce
@@ -15,9 +15,11 @@ from scipy import fft
 
 from ..imaging.arrays import Array, as_frames, require_finite
 from ..imaging.parameters import number
+from ..opencl import open_device
 from .arguments import checked_shifts, per_frame
-from .blocks import Blocks, Fit, Mean
+from .blocks import Blocks, Fit, Mean, dual_is_exact
 from .blur import Psf
+from .device_blocks import DeviceBlocks, suits
 from .sensor import Sensor
 
 T = TypeVar("T")
@@ -55,6 +57,8 @@ class FourierProblem:
         φ of the prior, in (0, 1/4]. At 1/4 the prior is flat in the mean; below, it has zero mean.
     power : float
         The prior's precision is α C to this power. The paper has 2; photographs are nearer to 1.
+    backend : {"numpy", "auto", "opencl"}
+        OpenCL solves the blocks of up to 32 frames, and no more than scale², on a CPU. NumPy does the rest.
 
     Examples
     --------
@@ -72,13 +76,15 @@ class FourierProblem:
         psf: Psf = None,
         phi: float = 0.25,
         power: float = 2,
+        backend: str = "numpy",
     ) -> None:
         stack = as_frames(frames).astype(float, copy=False)
         require_finite(stack, "frames")
         self.count, rows, cols = stack.shape[:3]
         self.sensor = Sensor((rows, cols), scale, checked_shifts(shifts, self.count), psf, periodic=True)
         self.phi = number(phi, "phi", 0, 0.25, above=True)
-        self.power = power
+        self.power, device = power, open_device(backend)
+        self.device = device if device and suits(device, self.sensor) else None
         self._channel_shape = stack.shape[3:]
         planes = stack.reshape(self.count, rows, cols, -1)
         # Where the prior ignores the mean, taking it out saves precision.
@@ -139,7 +145,7 @@ class FourierProblem:
     def pixel_variance(self, prior_precision: float, noise_variance: ArrayLike) -> Array:
         """The diagonal of Q⁻¹, which repeats with the frames' pixels: one L x L tile of it."""
         alpha, noise = self._checked(prior_precision, noise_variance)
-        total = sum(self._each(lambda b: np.tensordot(b.multiplicity, b.covariance(alpha, noise), 1)))
+        total = sum(self._each(lambda index: self._blocks(index).total_covariance(alpha, noise)))
         scale = self.sensor.scale
         waves = np.exp(2j * np.pi * np.outer(np.arange(scale), np.arange(scale)) / scale)
         waves = np.kron(waves, waves)
@@ -150,15 +156,20 @@ class FourierProblem:
         """Split the chosen coarse frequencies into batches, the smoothest in one of their own."""
         down, across = np.divmod(frequencies, self._spectra.shape[1])
         nearest = self._cosines[0].max(axis=1)[down] + self._cosines[1].max(axis=1)[across]
-        smooth = (1 - 2 * self.phi * nearest) ** self.power <= _SMOOTHEST
+        least_roughness = (1 - 2 * self.phi * nearest) ** self.power
+        smooth = least_roughness <= _SMOOTHEST
         aliases, channels = self.sensor.scale**2, len(self._mean)
         entries = self.count * aliases * channels
-        self._batches = [
-            (down[batch], across[batch])
+        size = _BATCH_ENTRIES * (8 if self.device else 1)
+        batches = [
+            batch
             for group in (np.flatnonzero(smooth), np.flatnonzero(~smooth))
             if group.size
-            for batch in np.array_split(group, min(group.size, 1 + group.size * entries // _BATCH_ENTRIES))
+            for batch in np.array_split(group, min(group.size, 1 + group.size * entries // size))
         ]
+        self._batches = [(down[batch], across[batch]) for batch in batches]
+        self._smoothest = [least_roughness[batch].min() for batch in batches]
+        self._on_device: dict[int, DeviceBlocks] = {}
         self._keep = frequencies.size * entries <= _MOST_ENTRIES_KEPT
         self._kept: dict[int, Blocks] = {}
         self._last: tuple[bytes, list[tuple[Fit, Mean]]] = (b"", [])
@@ -169,23 +180,46 @@ class FourierProblem:
     def _blocks(self, index: int) -> Blocks:
         if index in self._kept:
             return self._kept[index]
-        (down, across), scale = self._batches[index], self.sensor.scale
+        down, across = self._batches[index]
         rows, cols = (response.transpose(2, 0, 1) for response in self.sensor.axis_responses)
-        sensor = rows[down][..., None] / scale * cols[across][:, :, None]
+        sensor = (rows[down][..., None] / self.sensor.scale * cols[across][:, :, None]).reshape(
+            len(down), self.count, -1
+        )
         if self.sensor.optics.size > 1:
-            optics = self.sensor.optics_response.reshape(scale, len(rows), scale, len(cols))
-            sensor *= optics[:, down, :, across][:, None]
-        # The eigenvalues λ of C, Eq. 8.
-        laplacian = 1 - 2 * self.phi * (self._cosines[0][down][..., None] + self._cosines[1][across][:, None])
+            sensor *= self._optics(down, across)[:, None]
         blocks = Blocks(
-            sensor.reshape(len(down), self.count, -1),
-            laplacian.reshape(len(down), -1) ** self.power,
-            self._spectra[down, across],
-            self._multiplicity(across),
+            sensor, self._roughness(down, across), self._spectra[down, across], self._multiplicity(across)
         )
         if self._keep:
             self._kept[index] = blocks
         return blocks
+
+    def _solver(self, index: int, alpha: float, noise: Array) -> Blocks | DeviceBlocks:
+        if self.device is None or not dual_is_exact(alpha, noise, self._smoothest[index]):
+            return self._blocks(index)
+        if index not in self._on_device:
+            down, across = places = self._batches[index]
+            parts = (
+                self._optics(*places),
+                self._roughness(*places),
+                self._spectra[down, across],
+                self._multiplicity(across),
+            )
+            self._on_device[index] = DeviceBlocks(self.device, self.sensor, places, *parts)
+        return self._on_device[index]
+
+    def _roughness(self, down: Array, across: Array) -> Array:
+        """The eigenvalues λ of C (Eq. 8) to the prior's power, as (blocks, aliases)."""
+        laplacian = 1 - 2 * self.phi * (self._cosines[0][down][..., None] + self._cosines[1][across][:, None])
+        return laplacian.reshape(len(down), -1) ** self.power
+
+    def _optics(self, down: Array, across: Array) -> Array:
+        if self.sensor.optics.size == 1:
+            return np.ones((1, 1))
+        scale, (rows, cols) = self.sensor.scale, self.sensor.frame_shape
+        return self.sensor.optics_response.reshape(scale, rows, scale, cols)[:, down, :, across].reshape(
+            len(down), -1
+        )
 
     def _multiplicity(self, across: Array) -> Array:
         return np.where(2 * across % self.sensor.frame_shape[1] == 0, 1.0, 2.0)
@@ -193,15 +227,19 @@ class FourierProblem:
     def _solve(self, alpha: float, noise: Array) -> list[tuple[Fit, Mean]]:
         key, last = np.append(noise, alpha).tobytes(), self._last
         if key != last[0]:
-            self._last = last = key, list(self._each(lambda blocks: blocks.solve(alpha, noise)))
+            self._last = last = (
+                key,
+                self._each(lambda index: self._solver(index, alpha, noise).solve(alpha, noise)),
+            )
         return last[1]
 
-    def _each(self, work: Callable[[Blocks], T]) -> Iterable[T]:
+    def _each(self, work: Callable[[int], T]) -> list[T]:
+        """`work` on each batch's index."""
         indices = range(len(self._batches))
         if len(indices) <= _FEWEST_FOR_THREADS:
-            return [work(self._blocks(index)) for index in indices]
+            return list(map(work, indices))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(pool.map(lambda index: work(self._blocks(index)), indices))
+            return list(pool.map(work, indices))
 
     def _checked(self, prior_precision: float, noise_variance: ArrayLike) -> tuple[float, Array]:
         alpha = number(prior_precision, "prior_precision", 0, above=True)

@@ -20,7 +20,7 @@ from .result import Reconstruction
 from .sensor import Sensor
 
 
-def reconstruct_as_published(request: Request, report: Report) -> Reconstruction:
+def reconstruct_as_published(request: Request, backend: str, report: Report) -> Reconstruction:
     frames, scale, count = request.frames, request.scale, len(request.frames)
     if request.psf_is_estimated:
         raise InputError("psf='estimate' needs method='robust'; the paper's method takes a known blur.")
@@ -34,7 +34,7 @@ def reconstruct_as_published(request: Request, report: Report) -> Reconstruction
         alignment = align(planes_to_align(frames, None)[0], reference)
         shifts, reference = alignment.motion.shifts, alignment.reference
 
-    problem = FourierProblem(frames, scale, shifts, psf=request.psf, phi=request.phi)
+    problem = FourierProblem(frames, scale, shifts, psf=request.psf, phi=request.phi, backend=backend)
     history, converged = maximise_evidence(problem, request.prior_precision, request.noise_variance, report)
     final = history[-1]
     return Reconstruction(
@@ -55,7 +55,7 @@ def reconstruct_as_published(request: Request, report: Report) -> Reconstruction
         history=history,
         converged=converged,
         notes=(),
-        backend="numpy",
+        backend="opencl" if problem.device else "numpy",
         _afterthoughts=_Afterthoughts(request, shifts, final),
     )
 

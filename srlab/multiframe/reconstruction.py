@@ -63,7 +63,7 @@ def reconstruct(
     reference : int
         The frame whose field and exposure the result has.
     backend : {"auto", "opencl", "numpy"}
-        Where the robust method's inner loops run. The paper's method always uses NumPy, in double precision.
+        Where the inner loops run. The paper's method has a kernel only for the cases of `FourierProblem`.
     progress : bool or function, optional
         A bar, or a function of the fraction done and the stage's name, which may raise to cancel.
         By default a bar appears on a terminal during long runs.
@@ -111,7 +111,7 @@ def reconstruct(
         optics_kernel(psf, request.scale)  # refuses a bad one before the frames are registered
     with reporting(progress) as report:
         if method == "paper":
-            return reconstruct_as_published(request, report)
+            return reconstruct_as_published(request, backend, report)
         return reconstruct_robustly(request, open_device(backend), report)
 
 

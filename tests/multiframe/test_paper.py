@@ -25,7 +25,7 @@ def dense_model(burst, phi, psf=None):
 @pytest.mark.parametrize(
     ("count", "phi", "psf"), [(1, 0.25, None), (4, 0.25, None), (5, 0.1, "airy:1"), (13, 0.25, 0.3)]
 )
-def test_image_variance_evidence_and_em_step_match_dense_matrices(count, phi, psf):
+def test_image_variance_evidence_and_em_step_match_dense_matrices(count, phi, psf, backend):
     burst = tiny_burst(count, psf)
     sensor, laplacian = dense_model(burst, phi, psf)
     alpha, noise, data = 40.0, np.linspace(1e-3, 3e-3, count), burst.frames.ravel()
@@ -47,7 +47,7 @@ def test_image_variance_evidence_and_em_step_match_dense_matrices(count, phi, ps
         - beta @ (data - sensor @ mean) ** 2
     ) / 2
 
-    problem = FourierProblem(burst.frames, 3, burst.shifts, psf=psf, phi=phi)
+    problem = FourierProblem(burst.frames, 3, burst.shifts, psf=psf, phi=phi, backend=backend)
     np.testing.assert_allclose(problem.map_image(alpha, noise).ravel(), mean, atol=1e-9)
     assert problem.posterior(alpha, noise).log_evidence == pytest.approx(evidence, abs=1e-6)
     next_alpha, next_noise = em_step(problem, alpha, noise)
@@ -109,6 +109,38 @@ def test_colour_is_solved_by_channel_and_units_do_not_matter():
     )
     other_units = srlab.reconstruct(4e4 * burst.frames + 1e3, 4, **options)
     np.testing.assert_allclose((other_units.image - 1e3) / 4e4, colour.image, atol=1e-6)
+
+
+@pytest.mark.parametrize(("scale", "count", "channels"), [(2, 1, 1), (4, 16, 3), (7, 32, 2)])
+def test_the_kernel_matches_its_twin(device, needs, scale, count, channels):
+    rng = np.random.default_rng(0)
+    frames, shifts, noise = (
+        rng.random((count, 9, 13, channels)),
+        rng.uniform(-2, 2, (count, 2)),
+        rng.uniform(1, 9, count) / 1e3,
+    )
+    twin, kernel = (
+        FourierProblem(frames, scale, shifts, psf=np.eye(2), backend=b) for b in ("numpy", "opencl")
+    )
+    needs(kernel.device, "a CPU device with double precision")
+    for expected, found in zip(
+        *(vars(p.posterior(30, noise).fit).values() for p in (twin, kernel)), strict=True
+    ):
+        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-6)
+    np.testing.assert_allclose(kernel.map_image(30, noise), twin.map_image(30, noise), atol=1e-9)
+
+
+def test_the_kernel_has_no_races_or_stray_accesses(oclgrind):
+    reports = oclgrind("""
+        import numpy as np
+        from srlab.multiframe import FourierProblem
+
+        frames, shifts = np.random.default_rng(0).random((3, 7, 11, 2)), [(0, 0), (0.3, 1), (0.5, -0.2)]
+        kernel, twin = (FourierProblem(frames, 2, shifts, backend=backend) for backend in ("opencl", "numpy"))
+        assert kernel.device
+        np.testing.assert_allclose(kernel.map_image(30, 0.01), twin.map_image(30, 0.01), atol=1e-9)
+    """)
+    assert reports == ""
 
 
 def test_batches_and_threads_give_the_same_image(monkeypatch):
