@@ -11,7 +11,8 @@ typedef struct {
 } Complex;
 
 #define GATHER(from, at) \
-    (double8)((from)[at.s0], (from)[at.s1], (from)[at.s2], (from)[at.s3], (from)[at.s4], (from)[at.s5], (from)[at.s6], (from)[at.s7])
+    (double8)((from)[at.s0], (from)[at.s1], (from)[at.s2], (from)[at.s3], \
+              (from)[at.s4], (from)[at.s5], (from)[at.s6], (from)[at.s7])
 #define GATHER_COMPLEX(from, at) ((Complex){GATHER(from, at), GATHER((from) + 1, at)})
 #define TIMES(a, b) ((Complex){(a).re * (b).re - (a).im * (b).im, (a).re * (b).im + (a).im * (b).re})
 #define ADD_TIMES(sum, a, b) \
@@ -37,7 +38,8 @@ kernel void solve_dual(int blocks, int frames, int scale, int channels, int rows
                        global const double *noise, global double *sums, global double *pulls) {
     const int aliases = scale * scale, entries = LOWER(frames, 0);
     Complex matrix[LOWER(MOST_FRAMES, 0)], line[MOST_FRAMES], pull[MOST_FRAMES], sideways[8 * MOST_FRAMES];
-    double8 log_determinant = 0, surprise = 0, misfit[MOST_FRAMES], freedom[MOST_FRAMES], coupling[LOWER(MOST_FRAMES, 0)];
+    double8 log_determinant = 0, surprise = 0, misfit[MOST_FRAMES], freedom[MOST_FRAMES];
+    double8 coupling[LOWER(MOST_FRAMES, 0)];
     for (int i = 0; i < frames; i++) misfit[i] = freedom[i] = 0;
     for (int k = 0; k < entries; k++) coupling[k] = 0;
 
@@ -74,7 +76,8 @@ kernel void solve_dual(int blocks, int frames, int scale, int channels, int rows
                 const Complex factor = SCALED(line[i], -reciprocal);
                 for (int j = 0; j <= i; j++, k++) ADD_TIMES_CONJUGATE(matrix[k], factor, line[j]);
             }
-            for (int i = 0; i < p; i++) matrix[LOWER(p, i)] = (Complex){line[i].re * reciprocal, -line[i].im * reciprocal};
+            for (int i = 0; i < p; i++)
+                matrix[LOWER(p, i)] = (Complex){line[i].re * reciprocal, -line[i].im * reciprocal};
             for (int i = p + 1; i < frames; i++) matrix[LOWER(i, p)] = SCALED(line[i], reciprocal);
             matrix[LOWER(p, p)] = (Complex){-reciprocal, 0};
         }

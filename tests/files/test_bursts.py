@@ -239,6 +239,7 @@ def test_a_bad_range_or_region_is_named(folder, options, cause):
 
 
 def test_a_burst_too_large_for_the_memory_is_refused_with_a_way_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("srlab.imaging.limits._ALWAYS_FITS_BYTES", 0)
     np.save(path := tmp_path / "a.npy", np.zeros((100, 100, 100), np.uint8))
     monkeypatch.setattr("srlab.imaging.limits.available_memory", lambda: 2e6)
     with pytest.raises(

@@ -144,7 +144,8 @@ kernel void back_project(PLANE, global const float *plane, global const Lattice 
         }
     }
     for (int row = top; row < bottom; row++)
-        for (int col = left; col < right; col++) out[row * width + col] = sums[(row - top + 3) * PADDED + col - left + 3];
+        for (int col = left; col < right; col++)
+            out[row * width + col] = sums[(row - top + 3) * PADDED + col - left + 3];
 }
 
 static VECTOR row_distance(global const float *here, int step) {
@@ -226,7 +227,8 @@ kernel void add_prior(PLANE, global const float *image, global const float *link
             with_total += here[k] * total[k];
         }
     float2 sum = 0;
-    for (int lane = 0; lane < LANES; lane++) sum += (float2)(((float *)&with_residual)[lane], ((float *)&with_total)[lane]);
+    for (int lane = 0; lane < LANES; lane++)
+        sum += (float2)(((float *)&with_residual)[lane], ((float *)&with_total)[lane]);
     products[get_global_id(0)] = sum;
 }
 
