@@ -1,4 +1,4 @@
-"""Runs dual_blocks.cl behind the interface of `blocks.Blocks`."""
+"""Runs blocks.cl behind the interface of `blocks.Blocks`."""
 
 from pathlib import Path
 
@@ -14,8 +14,8 @@ _LANES, _RUN = 8, 4
 
 
 def suits(device: Device, sensor: Sensor) -> bool:
-    """The kernel keeps a block in private memory, in double precision, which is a processor's strength."""
-    return device.is_cpu and device.has_doubles and len(sensor.shifts) <= min(sensor.scale**2, _MOST_FRAMES)
+    """The kernels keep a block in private memory, in double precision, which is a processor's strength."""
+    return device.is_cpu and device.has_doubles and not _MOST_FRAMES < len(sensor.shifts) <= sensor.scale**2
 
 
 class DeviceBlocks:
@@ -33,8 +33,9 @@ class DeviceBlocks:
     ) -> None:
         self.device, self.shape = device, (len(data), sensor.scale**2, data.shape[2])
         self._program = device.program(
-            Path(__file__).with_name("dual_blocks.cl"), MOST_FRAMES=_MOST_FRAMES, RUN=_RUN
+            Path(__file__).with_name("blocks.cl"), MOST_FRAMES=_MOST_FRAMES, RUN=_RUN
         )
+        self._dual, self._values = data.shape[1] <= sensor.scale**2, multiplicity.sum()
         self._gain = optics.conj() / (sensor.scale * roughness)
         self._blocks = -(-len(data) // _LANES) * _LANES
         padded = np.arange(self._blocks).clip(max=len(data) - 1)
@@ -52,20 +53,36 @@ class DeviceBlocks:
         (blocks, aliases, channels), frames = self.shape, len(noise)
         sums = self.device.download(self._launch(alpha, noise, None)).sum(axis=0)
         misfit, freedom = sums[2 : 2 + 2 * frames].reshape(2, -1) * noise
-        lower = np.zeros((frames, frames))
-        lower[np.tri(frames, dtype=bool)] = sums[2 + 2 * frames :]
-        coupling = (lower + lower.T - np.diag(lower.diagonal())) * np.outer(noise, noise)
+        log_determinant, rest = sums[0], sums[2 + 2 * frames :]
+        if self._dual:
+            lower = np.zeros((frames, frames))
+            lower[np.tri(frames, dtype=bool)] = rest
+            coupling = (lower + lower.T - np.diag(lower.diagonal())) * np.outer(noise, noise)
+        else:
+            log_determinant += self._values * np.log(noise).sum()
+            coupling = _with_row_sums(rest[:frames] * noise**2, rest[frames:] * noise)
 
         def mean() -> Array:
             pulls = self.device.empty((self._blocks, aliases, channels), complex)
             self._launch(alpha, noise, pulls)
             return self.device.download(pulls)[:blocks] * (self._gain / alpha)[..., None]
 
-        return Fit(channels * sums[0], sums[1], misfit, channels * freedom, coupling), mean
+        return Fit(channels * log_determinant, sums[1], misfit, channels * freedom, coupling), mean
 
     def _launch(self, alpha: float, noise: Array, pulls: DeviceArray | None) -> DeviceArray:
         items, frames = -(-self._blocks // (_LANES * _RUN)), len(noise)
-        sums = self.device.empty((items, 2 + 2 * frames + frames * (frames + 1) // 2), float)
+        kernel, rest = (
+            ("solve_dual", frames * (frames + 1) // 2) if self._dual else ("solve_primal", 2 * frames)
+        )
+        sums = self.device.empty((items, 2 + 2 * frames + rest), float)
         arguments = (*self._arguments, self.device.upload(np.append(noise, 1 / alpha)), sums, pulls)
-        self._program.run("solve_dual", (items,), *arguments, group=(1,))
+        self._program.run(kernel, (items,), *arguments, group=(1,))
         return sums
+
+
+def _with_row_sums(diagonal: Array, row_sums: Array) -> Array:
+    """A coupling that spreads each row's remainder evenly. It only steers the steps, not where they end."""
+    remainder = row_sums - diagonal
+    spread = np.outer(remainder, abs(remainder)) / (abs(remainder).sum() + 1e-300)
+    spread = (spread + spread.T) / 2
+    return spread + np.diag(row_sums - spread.sum(axis=1))

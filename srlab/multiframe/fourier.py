@@ -58,7 +58,7 @@ class FourierProblem:
     power : float
         The prior's precision is α C to this power. The paper has 2; photographs are nearer to 1.
     backend : {"numpy", "auto", "opencl"}
-        OpenCL solves the blocks of up to 32 frames, and no more than scale², on a CPU. NumPy does the rest.
+        OpenCL is used only on a CPU, and not for between 33 and scale² frames.
 
     Examples
     --------
@@ -195,7 +195,8 @@ class FourierProblem:
         return blocks
 
     def _solver(self, index: int, alpha: float, noise: Array) -> Blocks | DeviceBlocks:
-        if self.device is None or not dual_is_exact(alpha, noise, self._smoothest[index]):
+        smoothest, primal = self._smoothest[index], self.count > self.sensor.scale**2
+        if self.device is None or not (smoothest > 0 if primal else dual_is_exact(alpha, noise, smoothest)):
             return self._blocks(index)
         if index not in self._on_device:
             down, across = places = self._batches[index]

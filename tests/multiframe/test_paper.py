@@ -111,7 +111,9 @@ def test_colour_is_solved_by_channel_and_units_do_not_matter():
     np.testing.assert_allclose((other_units.image - 1e3) / 4e4, colour.image, atol=1e-6)
 
 
-@pytest.mark.parametrize(("scale", "count", "channels"), [(2, 1, 1), (4, 16, 3), (7, 32, 2)])
+@pytest.mark.parametrize(
+    ("scale", "count", "channels"), [(2, 1, 1), (4, 16, 3), (7, 32, 2), (2, 5, 1), (3, 40, 2)]
+)
 def test_the_kernel_matches_its_twin(device, needs, scale, count, channels):
     rng = np.random.default_rng(0)
     frames, shifts, noise = (
@@ -123,19 +125,24 @@ def test_the_kernel_matches_its_twin(device, needs, scale, count, channels):
         FourierProblem(frames, scale, shifts, psf=np.eye(2), backend=b) for b in ("numpy", "opencl")
     )
     needs(kernel.device, "a CPU device with double precision")
-    for expected, found in zip(
-        *(vars(p.posterior(30, noise).fit).values() for p in (twin, kernel)), strict=True
-    ):
-        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-6)
+    expected, found = (vars(problem.posterior(30, noise).fit) for problem in (twin, kernel))
+    for name in expected:
+        # The primal kernel gives the coupling by the sums of its rows.
+        axis = 1 if name == "coupling" and count > scale**2 else ()
+        np.testing.assert_allclose(
+            np.sum(found[name], axis), np.sum(expected[name], axis), rtol=1e-8, atol=1e-6
+        )
     np.testing.assert_allclose(kernel.map_image(30, noise), twin.map_image(30, noise), atol=1e-9)
 
 
-def test_the_kernel_has_no_races_or_stray_accesses(oclgrind):
-    reports = oclgrind("""
+@pytest.mark.parametrize("count", [3, 5])
+def test_the_kernels_have_no_races_or_stray_accesses(oclgrind, count):
+    reports = oclgrind(f"""
         import numpy as np
         from srlab.multiframe import FourierProblem
 
-        frames, shifts = np.random.default_rng(0).random((3, 7, 11, 2)), [(0, 0), (0.3, 1), (0.5, -0.2)]
+        rng = np.random.default_rng(0)
+        frames, shifts = rng.random(({count}, 5, 7, 2)), rng.random(({count}, 2))
         kernel, twin = (FourierProblem(frames, 2, shifts, backend=backend) for backend in ("opencl", "numpy"))
         assert kernel.device
         np.testing.assert_allclose(kernel.map_image(30, 0.01), twin.map_image(30, 0.01), atol=1e-9)
