@@ -18,7 +18,7 @@ _LEAST_GAIN_DB = 0.15
 _PLAIN_GAIN_DB = 3  # needs no further proof, which a few stars or one fine pattern cannot give
 AGREEMENT = 0.5  # the usual, cautious threshold of a Fourier ring correlation
 FRAME_LIMIT = 0.5  # cycles per frame pixel
-_COMPARED_SIDE, _FEWEST_COMPARED = 128, 100  # frame pixels
+_COMPARED_SIDE, _FEWEST_COMPARED = 96, 100  # frame pixels
 _ANCHORED = (
     "No global motion fits these frames, or they are too noisy to show one, so no detail can be counted on. "
     "Where they disagree, the result falls back on the reference frame. Try a region or a range of frames "

@@ -149,8 +149,8 @@ class FourierProblem:
         scale = self.sensor.scale
         waves = np.exp(2j * np.pi * np.outer(np.arange(scale), np.arange(scale)) / scale)
         waves = np.kron(waves, waves)
-        variance = ((waves @ total) * waves.conj()).sum(axis=1).real / np.prod(self.sensor.image_shape)
-        return variance.reshape(scale, scale)
+        variance = ((waves @ total) * waves.conj()).sum(axis=1).real
+        return variance.reshape(scale, scale) / (scale**2 * self.frame_size / len(self._mean))
 
     def _use(self, frequencies: Array) -> None:
         """Split the chosen coarse frequencies into batches, the smoothest in one of their own."""

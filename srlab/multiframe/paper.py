@@ -19,6 +19,8 @@ from .motion import Motion
 from .result import Reconstruction
 from .sensor import Sensor
 
+_STD_BLOCKS = 500  # the variance is a mean over frequencies, which so many give to about 0.1%
+
 
 def reconstruct_as_published(request: Request, backend: str, report: Report) -> Reconstruction:
     frames, scale, count = request.frames, request.scale, len(request.frames)
@@ -56,7 +58,7 @@ def reconstruct_as_published(request: Request, backend: str, report: Report) -> 
         converged=converged,
         notes=(),
         backend="opencl" if problem.device else "numpy",
-        _afterthoughts=_Afterthoughts(request, shifts, final),
+        _afterthoughts=_Afterthoughts(request, shifts, final, backend),
     )
 
 
@@ -65,14 +67,15 @@ class _Afterthoughts:
     request: Request
     shifts: Array
     estimate: Estimate
+    backend: str
 
     def std(self) -> Array:
         frames = self.request.frames
-        problem = FourierProblem(
-            frames, self.request.scale, self.shifts, psf=self.request.psf, phi=self.request.phi
+        problem = self._problem(np.zeros(frames.shape[:3], np.float32), self.shifts, "numpy").thinned(
+            _STD_BLOCKS
         )
         tile = np.sqrt(problem.pixel_variance(self.estimate.prior_precision, self.estimate.noise_variance))
-        return np.multiply.outer(np.tile(tile, frames.shape[1:3]), np.ones(frames.shape[3:]))
+        return np.tile(tile, frames.shape[1:3])
 
     def pixel_weights(self) -> Array:
         return np.ones(self.request.frames.shape[:3], np.float32)
@@ -82,15 +85,17 @@ class _Afterthoughts:
         grey = request.frames.reshape(*request.frames.shape[:3], -1).mean(axis=3, dtype=float)
 
         def solve(some: Array) -> Array:
-            problem = FourierProblem(
-                grey[some], request.scale, self.shifts[some], psf=request.psf, phi=request.phi
-            )
-            return problem.map_image(alpha, noise[some])
+            return self._problem(grey[some], self.shifts[some], self.backend).map_image(alpha, noise[some])
 
         def expose(image: Array, frame: int) -> Array:
-            return Sensor(grey.shape[1:], request.scale, self.shifts[[frame]], request.psf, True).forward(
-                image
-            )[0]
+            sensor = Sensor(grey.shape[1:], request.scale, self.shifts[[frame]], request.psf, periodic=True)
+            return sensor.forward(image)[0]
 
         motion, weights = Motion.from_shifts(self.shifts), noise.min() / noise
         return diagnose(Trial(grey, motion, weights, solve, expose), motion, weights, request.scale)
+
+    def _problem(self, frames: Array, shifts: Array, backend: str) -> FourierProblem:
+        request = self.request
+        return FourierProblem(
+            frames, request.scale, shifts, psf=request.psf, phi=request.phi, backend=backend
+        )
