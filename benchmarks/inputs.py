@@ -45,8 +45,15 @@ def as_bytes(image: Array) -> Array:
 
 def camera_burst(rows: int, cols: int, scale: int, count: int, snr_db: float = 30) -> Burst:
     """Frames of `rows` x `cols` whose pixels average a finer scene, with borders that do not wrap."""
-    rng, pixel = np.random.default_rng(count), _OVERSAMPLING * scale
+    pixel = _OVERSAMPLING * scale
     scene = photograph((rows + 4) * pixel, (cols + 4) * pixel, grey=True)
+    return burst_of(scene, scale, count, snr_db, seed=count)
+
+
+def burst_of(scene: Array, scale: int, count: int, snr_db: float, seed: int) -> Burst:
+    """A `camera_burst` that drifts over all of `scene`, by up to two frame pixels each way."""
+    rng, pixel = np.random.default_rng(seed), _OVERSAMPLING * scale
+    rows, cols = (side // pixel - 4 for side in scene.shape)
 
     def view(offset: Array, step: int) -> Array:
         window = scene[2 * pixel + offset[0] :, 2 * pixel + offset[1] :][: rows * pixel, : cols * pixel]
