@@ -43,5 +43,13 @@ def telling_region(plane: Array, side: int, motion: Motion) -> Region:
         for low, high in zip(lows, highs, strict=True)
     )
     regions = [(slice(top, top + sides[0]), slice(left, left + sides[1])) for top in tops for left in lefts]
-    detail = np.array([sum(np.nansum(np.diff(plane[r], axis=axis) ** 2) for axis in (0, 1)) for r in regions])
+    detail = np.array([_detail(plane[region]) for region in regions])
     return regions[np.argmin(abs(detail - detail.mean()) + np.where(detail < detail.mean() / 2, np.inf, 0))]
+
+
+def _detail(plane: Array) -> float:
+    """The squared steps that run on for two pixels, as edges do and hot pixels do not."""
+    down, across = np.diff(plane, axis=0) ** 2, np.diff(plane, axis=1) ** 2
+    return float(
+        np.nansum(np.minimum(down[:, 1:], down[:, :-1])) + np.nansum(np.minimum(across[1:], across[:-1]))
+    )
