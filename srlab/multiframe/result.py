@@ -98,7 +98,7 @@ class Reconstruction(Result):
 
     def summary(self) -> str:
         rows, cols = self.image.shape[:2]
-        noise = np.median(self.noise_variance[self.frame_weights > 0]) ** 0.5
+        noise = np.median(self.noise_variance[self.frame_weights >= self.frame_weights.mean() / 10]) ** 0.5
         count = len(self.shifts)
         lines = [
             f"{cols} x {rows} pixels from {count} frame{'s' * (count > 1)} "

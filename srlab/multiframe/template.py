@@ -70,7 +70,7 @@ class Template:
                 fit = (covariance @ pull)[..., 0]
                 residual = (seen - np.einsum("fc,cp->fp", fit.astype(np.float32), design)) / leeway
                 spread = np.fmax(1.48 * median_of_usable(np.where(usable, abs(residual), np.nan)), 1e-4)
-                weights = 1 / (1 + (residual / (3.5 * spread[:, None])) ** 2) ** 2
+                weights = 1 / (1 + (residual / (3.5 * spread[:, None])).clip(-1e4, 1e4) ** 2) ** 2
             gain = np.where(fit[:, 0] > 1e-3, fit[:, 0], np.inf)
             step = np.zeros((len(fit), 2), complex)
             step[:, :freedom] = (fit[:, 4::2] + 1j * fit[:, 5::2]) / gain[:, None]

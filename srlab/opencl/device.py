@@ -44,7 +44,6 @@ class Device:
         self.name: str = handle.name.strip()
         self.is_cpu = bool(handle.type & cl.device_type.CPU)
         self.has_doubles = "cl_khr_fp64" in handle.extensions
-        self.largest_array_bytes: int = handle.max_mem_alloc_size
         self.context = cl.Context([handle])
         self.queue = cl.CommandQueue(self.context)
         # Sizes are rounded up to a power of two, so that arrays of about one size take turns in the cache.

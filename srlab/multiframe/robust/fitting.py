@@ -22,7 +22,7 @@ _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 7  # with the edge prior
 _SELF_SIMILAR_TOLERANCES = (1e-3, 3e-4)  # one for each round with that prior
 _FIRST_MOVE = 1  # until then the image is too smooth to register against
 _TOLERANCE = 1e-3
-_SCALE_OF_STRENGTH = 3.4
+_SCALE_OF_STRENGTH = 3.4  # at which the priors' own strengths are the best
 _SETTLED_MOTION, _SETTLED_NOISE = 0.03, 0.25  # frame pixels, and the logarithm of a variance
 _SAMPLE_PIXELS = 32_000  # of all frames together, for the noise; the motion gets four times as many
 
@@ -161,45 +161,43 @@ class Fitting:
         )
 
     def _reestimate(self, moving: bool) -> None:
-        model, before = self.model, self.noise
-        predicted = self.system.expose(self.system.plane)
+        before, predicted = self.noise, self.system.expose(self.system.plane)
         residual = self.frames - predicted
         self._measure_detail()
-        detail = (
-            self.slopes[0][:, :: self.stride, :: self.stride]
-            + self.slopes[1][:, :: self.stride, :: self.stride]
-        )
-        values, weights, trust = (_thinned(x, self.stride) for x in (residual, self.weights, self.trust))
-        wide_detail = blurred(detail, passes=2 if self.stride == 1 else 1)
-        residuals = Residuals(
-            values,
-            _thinned(detail, 1),
-            _thinned(wide_detail, 1),
-            weights,
-            trust * self.varied,
-            max(float(trust.mean()), 0.01),
-        )
-        fixed = model.noise_is_fixed or self.anchored  # one frame's residuals cannot tell noise from detail
-        self.noise = before.refitted(residuals, self._floor, self._strength, model.response, fixed=fixed)
-        if not fixed:
-            # The evidence's model has no twist, and takes one for noise.
-            trustworthy = model.noise_is_exact and not self.motion.twist.any()
-            evidence = float(model.noise_variance[0]) if trustworthy else None
-            self.noise = self.noise.restrained(evidence, self.screening.deviations)
-        if self.anchored:
-            self.noise.misfit[model.reference] = 0
+        self.noise = self._refitted_noise(residual)
         self.noise_history.append(self.noise.variance)
         self.variance = self._pixel_variance()
         if self.leading:
-            self.trust = self.most_trust * self.noise.plausibility(
-                residual * self.seen, self.variance, self.slopes
-            )
+            plausibility = self.noise.plausibility(residual * self.seen, self.variance, self.slopes)
             if self.anchored:
-                self.trust[model.reference] = self.most_trust[model.reference]
+                plausibility[self.model.reference] = 1
+            self.trust = self.most_trust * plausibility
         moved = self._realign(predicted, residual, moving)
         changed = abs(np.median(np.log(self.noise.variance / before.variance)))
-        falling = self.noise.is_recovering(before)
-        self.settled = bool(moved < _SETTLED_MOTION and changed < _SETTLED_NOISE and not falling)
+        steady = moved < _SETTLED_MOTION and changed < _SETTLED_NOISE
+        self.settled = bool(steady and not self.noise.is_recovering(before))
+
+    def _refitted_noise(self, residual: Array) -> Noise:
+        model, stride = self.model, self.stride
+        detail = self.slopes[0][:, ::stride, ::stride] + self.slopes[1][:, ::stride, ::stride]
+        trust = _thinned(self.trust, stride)
+        residuals = Residuals(
+            values=_thinned(residual, stride),
+            detail=_thinned(detail, 1),
+            wide_detail=_thinned(blurred(detail, passes=2 if stride == 1 else 1), 1),
+            weights=_thinned(self.weights, stride),
+            counted=trust * self.varied,
+            density=max(float(trust.mean()), 0.01),
+        )
+        fixed = model.noise_is_fixed or self.anchored  # one frame's residuals cannot tell noise from detail
+        noise = self.noise.refitted(residuals, self._floor, self._strength, model.response, fixed=fixed)
+        if self.anchored:
+            noise.misfit[model.reference] = 0
+        if fixed:
+            return noise
+        # The evidence's model has no twist, and takes one for noise.
+        exact = model.noise_is_exact and not self.motion.twist.any()
+        return noise.restrained(float(model.noise_variance[0]) if exact else None, self.screening.deviations)
 
     def _realign(self, predicted: Array, residual: Array, moving: bool) -> float:
         """Returns how far the typical frame moved."""
