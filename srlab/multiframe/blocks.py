@@ -73,7 +73,8 @@ class Blocks:
 
     def _precision(self, alpha: float, whitened: Array) -> Array:
         precision = dagger(whitened) @ whitened
-        diagonal(precision)[...] += alpha * self.roughness
+        # The second term is at the level of rounding, and keeps a nearly singular block positive.
+        diagonal(precision)[...] += alpha * self.roughness + 1e-14 * diagonal(precision)
         return precision
 
     def _solve_dual(self, alpha: float, noise: Array) -> tuple[Fit, Mean]:
