@@ -58,8 +58,9 @@ def upscaler() -> None:
 
     table("Upscaling colour x2 with `fast`", ["Input", "srlab", "Against", "Ratio"])
     colour, phone = photograph(512, 768), as_bytes(photograph(*_TWELVE_MEGAPIXELS))
-    images = [colour[..., 1].copy(), colour, np.dstack([colour, colour[::-1, :, 1]]), phone]
-    grey, rgb, rgba, huge = measure(*(_on_image(_upscale, image) for image in images))
+    images = [colour[..., 1].copy(), colour, np.dstack([colour, colour[::-1, :, 1]])]
+    grey, rgb, rgba = measure(*(_on_image(_upscale, image) for image in images))
+    [huge] = measure(_on_image(_upscale, phone))  # apart, or it would leave the others only a few calls
     row("768 x 512, grey", cost(grey), "", "")
     for name, found in (("RGB", rgb), ("RGBA", rgba)):
         row(

@@ -19,17 +19,22 @@ def split_channels(engine: Engine, tile: Array, region: Region, survey: Survey) 
 
     Outliers are taken out of the luma alone, so they get no detail and are only interpolated.
     """
-    planes = [as_float(tile[..., channel]) for channel in range(tile.shape[2])]
-    alpha = planes.pop().astype(np.float32) if survey.alpha_range else None
-    colours = [((plane - survey.centre) / survey.spread).astype(np.float32, copy=False) for plane in planes]
+    alpha = as_float(tile[..., -1]).astype(np.float32) if survey.alpha_range else None
+    # In place throughout: fresh memory costs more than this arithmetic.
+    colours = np.empty((tile.shape[2] - (alpha is not None), *tile.shape[:2]), np.float32)
+    for channel, colour in enumerate(colours):
+        np.divide(
+            as_float(tile[..., channel]) - survey.centre, survey.spread, out=colour, casting="same_kind"
+        )
     if alpha is not None and survey.alpha_range and survey.alpha_range[0] < survey.alpha_range[1] > 0:
-        colours = _bleed(engine, colours, np.maximum(alpha, 0) / survey.alpha_range[1], region)
-    weights = LUMA_WEIGHTS.tolist() if len(colours) == 3 else [1.0]
-    luma = np.asarray(sum(weight * colour for weight, colour in zip(weights, colours, strict=True)))
+        _bleed(engine, colours, np.maximum(alpha, 0) / survey.alpha_range[1], region)
+    luma = (
+        np.einsum("c,crk->rk", LUMA_WEIGHTS.astype(np.float32), colours) if len(colours) == 3 else colours[0]
+    )
     if luma.min() < -LIMIT or luma.max() > LIMIT:
         luma = _without_outliers(luma)
     return engine.upload(luma), [
-        engine.upload(plane) for plane in colours + ([] if alpha is None else [alpha])
+        engine.upload(plane) for plane in [*colours, *([] if alpha is None else [alpha])]
     ]
 
 
@@ -72,7 +77,7 @@ def _without_outliers(luma: Array) -> Array:
     return kept_luma + (1 - kept) * surroundings
 
 
-def _bleed(engine: Engine, colours: list[Array], alpha: Array, region: Region) -> list[Array]:
+def _bleed(engine: Engine, colours: Array, alpha: Array, region: Region) -> None:
     """Give transparent pixels the colour of the visible ones nearby, so that filters draw no fringe."""
 
     def blurred(plane: Array) -> Array:
@@ -81,4 +86,8 @@ def _bleed(engine: Engine, colours: list[Array], alpha: Array, region: Region) -
     around = blurred(alpha) + np.float32(1e-30)
     own = np.minimum(1, alpha / (_FAINT * around))
     borrowed = (1 - own) / around
-    return [own * colour + borrowed * blurred(alpha * colour) for colour in colours]
+    for colour in colours:
+        nearby = blurred(np.multiply(alpha, colour, out=around))
+        nearby *= borrowed
+        colour *= own
+        colour += nearby
