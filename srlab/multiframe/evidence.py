@@ -56,13 +56,13 @@ def maximise_evidence(
     Takes Newton steps with the average information matrix (Gilmour, Thompson and Cullis 1995), from a
     start that is found on a sample of the frequencies with one noise variance for all frames.
     """
-    start = shared_noise_estimate(problem.thinned(_SAMPLE_BLOCKS), prior_precision, noise_variance)
+    start = _shared_noise_estimate(problem.thinned(_SAMPLE_BLOCKS), prior_precision, noise_variance)
     free = np.array([prior_precision is None] + [noise_variance is None] * problem.count)
     path, converged = _climb(problem, start, np.eye(len(free))[:, free], 1e-3, report)
     return tuple(path), converged
 
 
-def shared_noise_estimate(
+def _shared_noise_estimate(
     problem: FourierProblem, prior_precision: float | None = None, noise_variance: Array | None = None
 ) -> Estimate:
     """A rough maximum of the evidence, with one noise variance for all frames unless theirs are given."""

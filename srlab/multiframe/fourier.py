@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _SMOOTHEST = 1e-8  # roughness; blocks below it need the slower primal form, so they are batched apart
 _BATCH_ENTRIES = 140_000  # of a batch's largest array, so that it stays in the processor's cache
-_FEWEST_FOR_THREADS = 4  # batches
+_MOST_WITHOUT_THREADS = 4  # batches
 _MOST_ENTRIES_KEPT = 2**23  # larger problems rebuild their blocks on each pass
 
 
@@ -237,7 +237,7 @@ class FourierProblem:
     def _each(self, work: Callable[[int], T]) -> list[T]:
         """`work` on each batch's index."""
         indices = range(len(self._batches))
-        if len(indices) <= _FEWEST_FOR_THREADS:
+        if len(indices) <= _MOST_WITHOUT_THREADS:
             return list(map(work, indices))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(work, indices))

@@ -50,7 +50,7 @@ def without_markers(plain: Array, masks: Array | None) -> Array:
 
 def planes_to_align(frames: Array, masks: Array | None, report: Report = silent) -> tuple[Array, Levels]:
     """One grey float32 plane a frame, without units or extremes, and the levels that were taken out."""
-    stack = frames.reshape(*frames.shape[:3], -1) if frames.ndim == 4 else frames[..., None]
+    stack = frames.reshape(*frames.shape[:3], -1)
     levels, planes = Levels.of(stack, masks), np.empty(stack.shape[:3], np.float32)
     for index, (frame, plane) in enumerate(zip(stack, planes, strict=True)):
         report(index / len(stack), "Registering")

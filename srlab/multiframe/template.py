@@ -101,11 +101,10 @@ class Template:
         off = error[:, steep] > leeway
         still = off & (abs((unmoved - offset[:, None]) / gain[:, None] - self.values[steep]) < leeway)
         seen = np.maximum(np.isfinite(error[:, steep]).sum(axis=1), 1)
+        off_count, still_count = off.sum(axis=1), still.sum(axis=1)
         # What stands still is dust on the sensor, unless there is enough of it for a background.
-        dust = (
-            still.sum(axis=1) * (still.sum(axis=1) < 0.6 * seen) * (still.sum(axis=1) > 0.5 * off.sum(axis=1))
-        )
-        return (off.sum(axis=1) - dust) / seen
+        dust = still_count * (still_count < 0.6 * seen) * (still_count > 0.5 * off_count)
+        return (off_count - dust) / seen
 
     def _correlation(self, inverse: Motion) -> Array:
         """How well the frames' slopes agree with the reference's, mostly in direction."""
