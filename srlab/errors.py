@@ -1,5 +1,7 @@
 """Errors whose message is one sentence meant for the user."""
 
+import sys
+
 
 class SrlabError(Exception):
     """The command line and the dashboards show these without a traceback."""
@@ -11,3 +13,8 @@ class InputError(SrlabError, ValueError):
 
 class BackendError(SrlabError, RuntimeError):
     """OpenCL was asked for, and no device works."""
+
+
+def install_command(extra: str) -> str:
+    """This Python's pip sees the installed srlab, and only adds the extra's packages."""
+    return f'{sys.executable} -m pip install "srlab[{extra}]"'

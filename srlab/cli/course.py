@@ -1,12 +1,11 @@
 """`srlab course`: writes the students' or the lecturer's copy of the course, and its web pages."""
 
-import sys
 from pathlib import Path
 
 import click
 
 from ..course.copies import Copy, holds_solutions, lessons, write_course
-from ..errors import InputError, SrlabError
+from ..errors import InputError, SrlabError, install_command
 
 
 def _numbers(text: str) -> list[int]:
@@ -36,8 +35,7 @@ def command(directory: Path, solutions: bool, only: list[int] | None, html: bool
             from ..course.pages import write_pages
         except ModuleNotFoundError as error:
             raise SrlabError(
-                f"--html needs the package {error.name}; "
-                f'install it with: {sys.executable} -m pip install "srlab[notebooks]"'
+                f"--html needs the package {error.name}; install it with: {install_command('notebooks')}"
             ) from None
         _report(write_pages(directory), "page", directory / "html")
 

@@ -1,9 +1,8 @@
 """The check that `srlab app` and `srlab lab` make before they start a server."""
 
-import sys
 from importlib.util import find_spec
 
-from ..errors import SrlabError
+from ..errors import SrlabError, install_command
 
 
 def require_notebooks_extra(command: str) -> None:
@@ -11,6 +10,5 @@ def require_notebooks_extra(command: str) -> None:
     for module in ("anywidget", "ipykernel", "jupyterlab", "voila"):
         if find_spec(module) is None:
             raise SrlabError(
-                f"srlab {command} needs the package {module}; "
-                f'install it with: {sys.executable} -m pip install "srlab[notebooks]"'
+                f"srlab {command} needs the package {module}; install it with: {install_command('notebooks')}"
             )

@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, install_command
 from ..files import list_images
 from .baselines import FOR_BURSTS, FOR_IMAGES, PEERS
 from .protocols import Protocol, Trial
@@ -103,7 +103,7 @@ class Method:
         if name in PEERS and not importlib.util.find_spec(PEERS[name]):
             raise InputError(
                 f"The method {name!r} needs the package {PEERS[name]}; "
-                f'install it with: {sys.executable} -m pip install "srlab[peers]"'
+                f"install it with: {install_command('peers')}"
             )
         return built_in[name]
 

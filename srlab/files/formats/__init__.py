@@ -6,12 +6,11 @@ whether the third axis of a bare array counts frames or channels.
 """
 
 import importlib
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from ...errors import InputError
+from ...errors import InputError, install_command
 
 _BYTES, _WORDS = ("uint8",), ("uint8", "uint16")
 _SCIENTIFIC = (*_WORDS, "uint32", "uint64", "int8", "int16", "int32", "int64", "float32", "float64")
@@ -34,10 +33,9 @@ class Format:
         try:
             return importlib.import_module(f".{self.module}", __name__)
         except ModuleNotFoundError as error:
-            # This Python's pip sees the installed srlab, and only adds the extra's packages.
             raise InputError(
                 f"{path} is {self.name}, which needs the package {error.name}; "
-                f'install it with: {sys.executable} -m pip install "srlab[formats]"'
+                f"install it with: {install_command('formats')}"
             ) from None
 
 
