@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..imaging.arrays import Array
+from ..imaging.resampling import on_grid
 from ..progress import Progress, Report, part, reporting
 from .records import Picture
 
@@ -31,9 +32,7 @@ def enlarge(
         if plane.dtype.kind != "f" or not (blank := ~np.isfinite(plane)).any():
             return upscale(plane, scale, **options, progress=report)
         result = upscale(_filled(plane, blank), scale, **options, progress=report)
-        sides = zip(plane.shape[:2], result.image.shape[:2], strict=True)
-        rows, cols = (((np.arange(new) + 0.5) * old / new).astype(int) for old, new in sides)
-        result.image[blank[np.ix_(rows, cols)]] = np.nan
+        result.image[on_grid(blank, result.image.shape)] = np.nan
         return result
 
     with reporting(progress) as report:

@@ -56,6 +56,15 @@ def apply_taps(image: Array, indices: Array, weights: Array, axis: int) -> Array
     return np.moveaxis((matrix @ lines.reshape(len(lines), -1)).reshape(-1, *lines.shape[1:]), 0, axis)
 
 
+def on_grid(image: Array, shape: Sequence[int]) -> Array:
+    """The pixel under each centre of another grid. Unlike `resize`, it keeps the dtype and never averages."""
+    rows, cols = (
+        ((np.arange(new) + 0.5) * old / new).astype(int)
+        for old, new in zip(image.shape[:2], shape[:2], strict=True)
+    )
+    return image[np.ix_(rows, cols)]
+
+
 def resize(image: ArrayLike, shape: Sequence[int], *, kernel: str = "bicubic", border: str = "trim") -> Array:
     """Resize by interpolation, with antialiasing when shrinking.
 

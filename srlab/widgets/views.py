@@ -8,6 +8,7 @@ from scipy import fft
 from ..imaging.arrays import Array, as_float, checked_image
 from ..imaging.colour import luma
 from ..imaging.display import display_range
+from ..imaging.resampling import on_grid
 from .pictures import Layer, Picture
 
 _LONGEST_SPECTRUM = 3072
@@ -36,7 +37,7 @@ def layers(pictures: Mapping[str, Picture], truth: Array | None, view: str) -> d
     shown = {name: _plain(pictures[name], image, shared) for name, image in images.items()}
     if view == "error" and truth is not None:
         errors = {
-            name: luma(_on_grid(as_float(image), truth.shape)) - luma(truth)
+            name: luma(on_grid(as_float(image), truth.shape)) - luma(truth)
             for name, image in photographs.items()
             if not np.array_equal(image, truth)
         }
@@ -86,15 +87,6 @@ def _plain(picture: Picture, image: Array, shared_range: tuple[float, float] | N
         low, high = picture.value_range or (float(np.nanmin(values)), float(np.nanmax(values)))
         return Layer(values, (low, high if high > low else low + 1), picture.colours)
     return Layer(image, picture.value_range or shared_range or (0, 1))
-
-
-def _on_grid(image: Array, shape: Sequence[int]) -> Array:
-    """The image as it is seen on a finer grid, with sharp pixels."""
-    rows, cols = (
-        ((np.arange(new) + 0.5) * old / new).astype(int)
-        for old, new in zip(image.shape, shape[:2], strict=False)
-    )
-    return image[np.ix_(rows, cols)]
 
 
 def _typical_peak(maps: Mapping[str, Array]) -> float:
