@@ -1,6 +1,5 @@
 """The images that an experiment runs on: files, arrays, the bundled samples, or Kodak on request."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -11,6 +10,7 @@ from .. import samples
 from ..errors import InputError
 from ..files import list_images, read_image
 from ..imaging.arrays import Array, as_image, checked_image
+from ..imaging.parameters import repeated_among
 from ..progress import Progress, reporting
 from .fingerprints import file_digest
 
@@ -38,7 +38,7 @@ def named_images(images: Images) -> dict[str, Path | Array]:
         ]
     if not named:
         raise InputError("images is empty.")
-    if repeated := [name for name, times in Counter(name for name, _ in named).items() if times > 1]:
+    if repeated := repeated_among(name for name, _ in named):
         raise InputError(f"Two images are called {repeated[0]}; give a dict from name to image instead.")
     return dict(named)
 

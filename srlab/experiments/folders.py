@@ -1,6 +1,5 @@
 """Folders that an experiment writes: for its results, and of inputs for a method that runs elsewhere."""
 
-from collections import Counter
 from os import PathLike
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import atomic_path, check_destination, write_image
+from ..imaging.parameters import repeated_among
 from .datasets import Images, load, named_images
 from .protocols import Protocol, as_protocol
 
@@ -30,7 +30,7 @@ def write_inputs(
     """
     setting, named = as_protocol(protocol), named_images(images)
     paths = [Path(folder, Path(name).stem + (".npz" if setting.makes_frames else ".png")) for name in named]
-    if repeated := [path for path, times in Counter(paths).items() if times > 1]:
+    if repeated := repeated_among(paths):
         raise InputError(f"Two images would both be saved as {repeated[0]}; rename one.")
     make_folder(folder)
     for path in paths:

@@ -4,7 +4,6 @@ import inspect
 import itertools
 import os
 import warnings
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Executor, as_completed
 from contextlib import closing
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, SrlabError
+from ..imaging.parameters import repeated_among
 from ..progress import Progress, reporting
 from .fingerprints import fingerprint, source_fingerprint
 from .provenance import processor, versions
@@ -97,7 +97,7 @@ def _labelled(name: str, values: Any) -> dict[Any, Any]:
         values = [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)
         values = [value.item() if isinstance(value, np.generic) else value for value in values]
         labels = [_label(value) for value in values]
-        if repeated := [label for label, times in Counter(labels).items() if times > 1]:
+        if repeated := repeated_among(labels):
             raise InputError(f"{name} has {repeated[0]!r} twice; give a dict from label to value instead.")
         labelled = dict(zip(labels, values, strict=True))
     if not labelled:

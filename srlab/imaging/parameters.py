@@ -1,7 +1,8 @@
 """Checks of single parameters. Each returns the value, or names it in an `InputError`."""
 
 import math
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
 from numbers import Real
 
 from ..errors import InputError
@@ -46,3 +47,8 @@ def _range(kind: str, low: float, high: float, above: bool) -> str:
     if math.isfinite(low):
         return f"{kind} above {low:g}" if above else f"{kind} of at least {low:g}"
     return f"{kind} of at most {high:g}" if math.isfinite(high) else f"finite {kind}"
+
+
+def repeated_among(names: Iterable[Hashable]) -> list[Hashable]:
+    """Those that occur more than once, in the order of their first occurrence."""
+    return [name for name, times in Counter(names).items() if times > 1]
